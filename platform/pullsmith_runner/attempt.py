@@ -1,0 +1,146 @@
+"""An attempt from start to end: boot, work, kill everything, save, report."""
+
+import asyncio
+import json
+import logging
+import time
+from contextlib import suppress
+from typing import NoReturn
+
+from pullsmith_runner import layout
+from pullsmith_runner.failures import Failed
+from pullsmith_runner.gateway import Dismissed, Gateway
+from pullsmith_runner.inbox import Inbox
+from pullsmith_runner.journal import Journal
+from pullsmith_runner.pi import Pi
+from pullsmith_runner.sandbox import Sandbox
+from pullsmith_runner.session import Session
+from pullsmith_runner.site import Site
+from pullsmith_runner.spare import wait_for_token
+from pullsmith_runner.tasks import first_of
+from pullsmith_runner.work import Work
+from pullsmith_wire.protocol import Boot, Control, Job, Report
+
+logger = logging.getLogger(__name__)
+
+_REPORT = layout.PRIVATE / "report.json"
+
+# After this long without the platform the runner leaves. A later one can still save the work.
+_GIVE_UP_SECONDS = 3600
+
+
+async def conduct(boot: Boot) -> None:
+    attempt = Attempt(boot)
+    # Pi starts knowing nothing of the run, so it can load before there is one.
+    pi = None if boot["salvage"] else await attempt.site.start_pi()
+    if pi and isinstance(attempt.site, Sandbox) and not boot["token"]:
+        await attempt.site.stand_by()
+        if (token := await wait_for_token(pi)) is None:
+            return
+        attempt.gateway.token = token
+    with suppress(Dismissed):
+        await first_of(attempt.carry_out(pi), attempt.journal.deliver(), attempt.follow_orders())
+
+
+class Attempt:
+    def __init__(self, boot: Boot) -> None:
+        layout.install_kit()
+        self.gateway = Gateway(boot["gateway"], boot["token"])
+        self.journal = Journal(layout.PRIVATE / "journal.jsonl", self.gateway)
+        self.site = _site_for(boot, self.gateway, self.journal)
+        self.inbox = Inbox()
+        self._has_job = False
+        self._told_to_stop = asyncio.Event()
+        self._deadline = float("inf")
+
+    async def carry_out(self, pi: Pi | None) -> None:
+        """With no Pi, only what an earlier runner left is saved."""
+        job: Job = await self.gateway.call("GET", "/job")
+        self._has_job = True
+        work = Work(self.site, self.gateway, job)
+        report = await self._supervise(pi, job, work) if pi else _earlier_report()
+        self.journal.hurry()
+        await self.site.kill_all()
+        with suppress(OSError):
+            _REPORT.write_text(json.dumps(report))
+        try:
+            if job["keeps_work"]:
+                await work.save()
+        except (Failed, OSError) as error:
+            logger.warning("The last snapshot failed: %s", error)
+            report = _failed(error) if report["outcome"] == "answered" else report
+        await self.site.leave()
+        await self.journal.drain()
+        await self.gateway.call("POST", "/report", report)
+
+    async def follow_orders(self) -> None:
+        """The platform answers at once when it has news, and otherwise every few seconds."""
+        wait = 0
+        while True:
+            try:
+                asking = self.gateway.call(
+                    "GET", f"/control?wait={wait}&after={self.inbox.latest_id}"
+                )
+                control: Control = await asyncio.wait_for(asking, _GIVE_UP_SECONDS)
+            except TimeoutError:
+                if self._deadline < time.monotonic() or not self._has_job:
+                    return
+                continue
+            wait, self._deadline = 1, time.monotonic() + control["seconds_left"]
+            self.inbox.add(control["messages"])
+            if control["stop"]:
+                self._told_to_stop.set()
+                await asyncio.sleep(1)
+
+    async def _supervise(self, pi: Pi, job: Job, work: Work) -> Report:
+        session = Session(job, pi, self.site, self.gateway, self.journal, self.inbox, work)
+        try:
+            report = await first_of(
+                self._until_stopped(),
+                session.conduct(),
+                self._until_deadline(),
+                self.site.guard(),
+            )
+        except (Failed, OSError) as error:
+            report = _failed(error)
+        try:
+            # A limit that the kernel enforced shows first as a crash, or as nothing at all.
+            self.site.check()
+        except Failed as failure:
+            report = _failed(failure)
+        report["figures"] = session.figures
+        return report
+
+    async def _until_stopped(self) -> Report:
+        await self._told_to_stop.wait()
+        return Report(outcome="stopped")
+
+    async def _until_deadline(self) -> NoReturn:
+        # The platform enforces this too, but it may be down.
+        while time.monotonic() < self._deadline:  # noqa: ASYNC110
+            await asyncio.sleep(0.5)
+        raise Failed("time_limit", "The run reached its deadline.")
+
+
+def _site_for(boot: Boot, gateway: Gateway, journal: Journal) -> Site:
+    if not boot["over_ssh"]:
+        return Sandbox(boot["jail"], gateway, journal)
+    from pullsmith_runner.ssh.site import Remote  # only Local Dev may depend on asyncssh
+
+    return Remote(boot["jail"], gateway, journal)
+
+
+def _failed(error: Failed | OSError) -> Report:
+    if isinstance(error, Failed):
+        return Report(outcome="failed", code=error.code, message=error.message)
+    message = f"The sandbox's machine refused: {error.strerror or error}."
+    return Report(outcome="failed", code="host_error", message=message)
+
+
+def _earlier_report() -> Report:
+    try:
+        report: Report = json.loads(_REPORT.read_text())
+    except (OSError, ValueError):
+        message = "The process that ran the agent died. The work up to then was saved."
+        return Report(outcome="failed", code="runner_lost", message=message)
+    return report

@@ -1,0 +1,53 @@
+"""Runs the user's setup and verify commands, as the agent, and puts them in the trace."""
+
+import time
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from pullsmith_runner.jail import Result
+from pullsmith_runner.journal import Journal
+from pullsmith_runner.site import Sink
+from pullsmith_wire.protocol import EVENT_TEXT_LIMIT
+
+
+class Outcome(NamedTuple):
+    status: int | None
+    output: str
+
+
+class _Ends:
+    """Keeps the start and the end of a stream, which may be gigabytes long."""
+
+    def __init__(self) -> None:
+        self._start = self._end = b""
+        self._is_cut = False
+
+    def add(self, piece: bytes) -> None:
+        room = EVENT_TEXT_LIMIT - len(self._start)
+        self._start, end = self._start + piece[:room], self._end + piece[room:]
+        self._end, self._is_cut = (
+            end[-EVENT_TEXT_LIMIT:],
+            self._is_cut or len(end) > EVENT_TEXT_LIMIT,
+        )
+
+    def text(self) -> str:
+        gap = "\n[… cut …]\n".encode() if self._is_cut else b""
+        return (self._start + gap + self._end).decode(errors="replace")
+
+
+async def run_command(
+    shell: Callable[[str, Sink], Awaitable[Result]], journal: Journal, purpose: str, command: str
+) -> Outcome:
+    journal.write("command", purpose=purpose, command=command)
+    output, started = _Ends(), time.monotonic()
+    result = await shell(command, output.add)
+    outcome = Outcome(result.status, output.text() + result.errors)
+    journal.write(
+        "command_result",
+        purpose=purpose,
+        command=command,
+        status=outcome.status,
+        output=outcome.output,
+        durationMs=round((time.monotonic() - started) * 1000),
+    )
+    return outcome

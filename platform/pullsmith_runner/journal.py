@@ -1,0 +1,78 @@
+"""Numbers events, keeps them on disk, and resends them until the platform has them."""
+
+import asyncio
+import json
+import logging
+import time
+from collections import deque
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pullsmith_runner.gateway import Gateway
+from pullsmith_wire.protocol import MAX_EVENT_BATCH, Event
+
+logger = logging.getLogger(__name__)
+
+_BATCH_BYTES = 1024 * 1024
+_LINGER_SECONDS = 0.025  # events come in bursts, and each request costs the platform a transaction
+
+
+class Journal:
+    def __init__(self, path: Path, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._unsent = deque(_left_behind(path))
+        self._number = self._unsent[-1][0]["number"] if self._unsent else 0
+        self._file = path.open("ab", buffering=0)
+        self._changed = asyncio.Event()
+        self._drained = asyncio.Event()
+        self._is_ending = asyncio.Event()
+
+    def write(self, event_type: str, /, **data: Any) -> None:
+        self._number += 1
+        event = Event(number=self._number, type=event_type, at=time.time(), data=data)
+        # The line break comes first, so that a line torn by a crash spoils only itself.
+        line = b"\n" + json.dumps(event).encode()
+        with suppress(OSError):  # with a full disk, the copy in memory still gets there
+            self._file.write(line)
+        self._unsent.append((event, len(line)))
+        self._drained.clear()
+        self._changed.set()
+
+    async def deliver(self) -> None:
+        """Runs for as long as the runner does."""
+        while True:
+            self._changed.clear()
+            while batch := self._next_batch():
+                await self._gateway.call("POST", "/events", {"events": batch})
+                for _ in batch:
+                    self._unsent.popleft()
+            self._drained.set()
+            await self._changed.wait()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._is_ending.wait(), _LINGER_SECONDS)
+
+    def hurry(self) -> None:
+        self._is_ending.set()
+
+    async def drain(self) -> None:
+        self.hurry()
+        await self._drained.wait()
+
+    def _next_batch(self) -> list[Event]:
+        batch, total = [], 0
+        for event, size in islice(self._unsent, MAX_EVENT_BATCH):
+            batch.append(event)
+            if (total := total + size) > _BATCH_BYTES:
+                break
+        return batch
+
+
+def _left_behind(path: Path) -> list[tuple[Event, int]]:
+    """What an earlier runner wrote here. The gateway skips the numbers that it has."""
+    events = []
+    for line in path.read_bytes().split(b"\n") if path.exists() else []:
+        with suppress(ValueError):
+            events.append((json.loads(line), len(line)))
+    return events

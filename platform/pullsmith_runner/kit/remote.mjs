@@ -1,0 +1,72 @@
+// Local Dev: Pi's four tools keep their matching and truncation, and the runner does their I/O.
+import { isUtf8 } from "node:buffer";
+import { relative, resolve } from "node:path";
+import {
+  createBashTool,
+  createEditTool,
+  createReadTool,
+  createWriteTool,
+} from "@earendil-works/pi-coding-agent";
+import { askRunner } from "./bridge.mjs";
+
+const IMAGES = { png: "png", jpg: "jpeg", jpeg: "jpeg", gif: "gif", webp: "webp" };
+
+// Pi looks each path up on its own disk first, and gives up at a folder that it may not enter.
+// So it is told that the other machine's files are here, where nothing can exist.
+const NOWHERE = "/dev/null";
+
+function fromRoot(root, path) {
+  if (/^~(\/|$)/.test(path)) throw new Error("That path is outside the repository.");
+  const inner = relative(root, resolve(root, path)) || ".";
+  return /^(@|~|file:)/.test(inner) ? `./${inner}` : inner; // Pi would expand these
+}
+
+function operations(tool, ctx, signal) {
+  const ask = (name, args) => askRunner(ctx, { name, arguments: args }, signal);
+  const remote = (path) => path.slice(NOWHERE.length) || "/";
+  return {
+    // Reading and writing report these failures themselves, which saves a round trip each.
+    access: async () => {},
+    mkdir: async () => {},
+    detectImageMimeType: async (path) => {
+      const kind = IMAGES[path.split(".").pop().toLowerCase()];
+      return kind && `image/${kind}`;
+    },
+    async readFile(path) {
+      const bytes = Buffer.from((await ask("ssh_read", { path: remote(path) })).content, "base64");
+      if (tool === "edit" && !isUtf8(bytes)) {
+        throw new Error("That file is not UTF-8, and this tool would damage it.");
+      }
+      return bytes;
+    },
+    writeFile: (path, content) => ask("ssh_write", { path: remote(path), content }),
+    async exec(command, _cwd, { onData, timeout }) {
+      const { output, status } = await ask("ssh_bash", { command, timeout });
+      onData(Buffer.from(output));
+      if (status === null) throw new Error(`timeout:${timeout}`);
+      return { exitCode: status };
+    },
+  };
+}
+
+export default function (pi) {
+  let root;
+  pi.events.on("pullsmith:setup", (setup) => (root = setup.remoteRoot));
+
+  for (const create of [createReadTool, createWriteTool, createEditTool, createBashTool]) {
+    const definition = create("/");
+    pi.registerTool({
+      ...definition,
+      async execute(call, args, signal, onUpdate, ctx) {
+        const tool = create(NOWHERE + root, { operations: operations(definition.name, ctx, signal) });
+        const located = "path" in args ? { ...args, path: fromRoot(root, args.path) } : args;
+        // ctx is not passed on, because its own working directory would win.
+        return tool.execute(call, located, signal, onUpdate);
+      },
+    });
+  }
+
+  pi.on("before_agent_start", (event) => {
+    event.systemPromptOptions.cwd = root;
+  });
+}

@@ -1,0 +1,128 @@
+"""A sandbox's folder on the host, and how it appears inside the jail."""
+
+import os
+import shutil
+from pathlib import Path
+
+from pullsmith_wire.protocol import CHECKOUT, JailSettings
+
+# Relative to the sandbox's folder, which is the runner's working directory.
+WORKSPACE = Path("workspace")  # the agent's tree
+BASE = Path("base")  # the starting commit, which the agent can read but not damage
+KIT = Path("kit")  # the extension and the doors, read-only in the jail
+PRIVATE = Path("private")  # the runner's own files
+
+INSTALLED = Path("installed")  # the key of the last setup, which must outlast hibernation
+
+JAIL_PI = "/opt/pi"
+JAIL_KIT = "/run/pullsmith"
+JAIL_HOME = "/workspace/home"
+JAIL_UID = "1000"  # the same everywhere, because Node's compile cache is kept by uid
+PROXY_URL = "http://127.0.0.1:8398"
+MODEL_URL = "http://127.0.0.1:8399"
+
+_SHIPPED_KIT = Path(__file__).with_name("kit")
+_TMP_BYTES = 2 * 1024**3
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")
+
+# Named one by one, because /etc is also where a host keeps its secrets.
+_CONFIGURATION = (
+    *("alternatives", "fonts", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime"),
+    *("mime.types", "os-release", "protocols", "services", "terminfo", "chromium.d"),
+    *("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates", "crypto-policies"),
+    *("pki/tls/certs", "pki/tls/cert.pem", "pki/ca-trust", "java-*", "maven/m2.conf"),
+)
+_CA_VARIABLES = (
+    *("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"),
+    *("PIP_CERT", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"),
+)
+
+
+def make_folders(root: Path, owner: int | None) -> None:
+    """Lay out a new sandbox. No agent has been here yet, so the paths can be trusted."""
+    agents = [WORKSPACE, WORKSPACE / "repo", WORKSPACE / "home", BASE]
+    root.mkdir()
+    root.chmod(0o711)
+    for folder in (PRIVATE, *agents):
+        (root / folder).mkdir(mode=0o700)
+        if owner is not None and folder in agents:
+            os.chown(root / folder, owner, owner)
+
+
+def install_kit() -> None:
+    """Copied, so that an upgrade of the platform does not change it under a running agent."""
+    shutil.rmtree(KIT, ignore_errors=True)
+    shutil.copytree(_SHIPPED_KIT, KIT)
+    if bundle := os.environ.get("SSL_CERT_FILE"):
+        shutil.copyfile(bundle, KIT / "ca.pem")
+    KIT.chmod(0o755)
+    for file in KIT.iterdir():
+        file.chmod(0o644)
+
+
+def arguments(settings: JailSettings, *, writable_base: bool) -> list[str]:
+    """bubblewrap's options. None may hold a secret."""
+    tmp_bytes = str(min(_TMP_BYTES, settings["limits"]["memory_mb"] * 1024**2 // 4))
+    return [
+        *isolation(),
+        *(word for path in _covered(settings["hidden"]) for word in ("--tmpfs", path)),
+        *("--size", tmp_bytes, "--tmpfs", "/tmp", "--size", tmp_bytes, "--tmpfs", "/dev/shm"),
+        *("--ro-bind", settings["pi_dir"], JAIL_PI),
+        *("--ro-bind", str(KIT.absolute()), JAIL_KIT),
+        *("--bind", str(WORKSPACE.absolute()), "/workspace"),
+        *("--bind" if writable_base else "--ro-bind", str(BASE.absolute()), "/base"),
+        *(
+            w
+            for n in ("passwd", "group", "hosts")
+            for w in ("--symlink", f"{JAIL_KIT}/{n}", f"/etc/{n}")
+        ),
+        *("--symlink", f"{JAIL_KIT}/settings.json", "/tmp/.pi/settings.json"),
+    ]
+
+
+def sealing(settings: JailSettings) -> list[str]:
+    """The last options: they close the folders that would otherwise be tmpfs of no fixed size."""
+    folders = ["/", "/dev", *_covered(settings["hidden"])]
+    return [word for folder in folders for word in ("--remount-ro", folder)]
+
+
+def isolation() -> list[str]:
+    """New namespaces around the host's programs, and nothing else."""
+    words = ["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"]
+    words += ["--uid", JAIL_UID, "--gid", JAIL_UID, "--hostname", "sandbox", "--chdir", "/"]
+    for folder in map(Path, _SYSTEM):
+        if folder.is_symlink():
+            words += ["--symlink", str(folder.readlink()), str(folder)]
+        elif folder.exists():
+            words += ["--ro-bind", str(folder), str(folder)]
+    for pattern in _CONFIGURATION:
+        for path in Path("/etc").glob(pattern):
+            words += ["--ro-bind-try", str(path), str(path)]
+    return [*words, "--proc", "/proc", "--dev", "/dev"]
+
+
+def environment() -> dict[str, str]:
+    home_tools = [f"{JAIL_HOME}/{folder}/bin" for folder in (".local", ".cargo", ".bun", "go")]
+    proxies = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), PROXY_URL)
+    has_own_ca = (KIT / "ca.pem").exists()
+    return {
+        "PATH": ":".join([*home_tools, f"{JAIL_PI}/bin", "/usr/local/bin", "/usr/bin", "/bin"]),
+        "HOME": JAIL_HOME,
+        "USER": "agent",
+        "LANG": "C.UTF-8",
+        "CI": "true",
+        "REPO": CHECKOUT,
+        "GIT_TERMINAL_PROMPT": "0",
+        "NPM_CONFIG_PREFIX": f"{JAIL_HOME}/.local",
+        **proxies,
+        **dict.fromkeys(("NO_PROXY", "no_proxy"), "localhost,127.0.0.1,::1"),
+        **dict.fromkeys(_CA_VARIABLES if has_own_ca else (), f"{JAIL_KIT}/ca.pem"),
+    }
+
+
+def _covered(hidden: list[str]) -> list[str]:
+    """The platform's folders that the system's mounts would expose, outermost only."""
+    system = [Path(folder).resolve() for folder in _SYSTEM]
+    paths = {Path(path).resolve() for path in hidden}
+    exposed = {p for p in paths if p.is_dir() and any(folder in p.parents for folder in system)}
+    return sorted(str(path) for path in exposed if not exposed.intersection(path.parents))

@@ -1,0 +1,118 @@
+"""The agent's whole turn: prepare its tree, prompt it, and send it back until the work stands."""
+
+from pullsmith_runner.agent import Agent
+from pullsmith_runner.commands import run_command
+from pullsmith_runner.failures import Failed
+from pullsmith_runner.gateway import Gateway
+from pullsmith_runner.inbox import Inbox
+from pullsmith_runner.journal import Journal
+from pullsmith_runner.pi import Pi
+from pullsmith_runner.site import Site
+from pullsmith_runner.tasks import alongside, first_of
+from pullsmith_runner.tools import Tools
+from pullsmith_runner.work import Work
+from pullsmith_wire.protocol import PUBLISH, Figures, Job, Report
+from pullsmith_wire.text import shorten
+
+_REFLECT = """\
+The platform ran the verify command, and it ended with status {status}. The work does not count \
+until it passes. Find the cause and fix that. Do not weaken or bypass the check.
+
+Command: {command}
+
+<output>
+{output}
+</output>"""
+
+_DENIED = "A person looked at your change and did not approve it. Revise it. They said:\n\n{reason}"
+
+
+class Session:
+    def __init__(
+        self,
+        job: Job,
+        pi: Pi,
+        site: Site,
+        gateway: Gateway,
+        journal: Journal,
+        inbox: Inbox,
+        work: Work,
+    ) -> None:
+        self._job, self._site, self._gateway = job, site, gateway
+        self._journal, self._inbox, self._work = journal, inbox, work
+        self._tools = Tools(gateway, site.tools(job))
+        self._agent = Agent(pi, journal, self._tools, inbox, work.touch)
+        self._reflections = 0
+        self._is_verified: bool | None = None
+
+    @property
+    def figures(self) -> Figures:
+        return Figures(**self._agent.figures, reflections=self._reflections)
+
+    async def conduct(self) -> Report:
+        job = self._job
+        # The guidelines come last, and are read only once the checkout and the setup exist.
+        guidelines = await alongside(
+            self._site.prepare(job), self._agent.configure(job, self._site.model_url)
+        )
+        instructions = f"{job['instructions']}\n\n{guidelines}".strip()
+        self._work.begin()
+        await self._agent.instruct(instructions)
+        self._journal.write("prompt", instructions=instructions, text=job["prompt"])
+        answer, message = "", job["prompt"]
+        while message:
+            answer = await self._prompt(message)
+            message = await self._what_is_left()
+        report = Report(outcome="answered", answer=answer, verified=self._is_verified)
+        await self._site.conclude(job, report)
+        return report
+
+    async def _prompt(self, message: str) -> str:
+        saving = [self._work.keep_saving()] if self._job["keeps_work"] else []
+        return await first_of(self._agent.turn(message), *saving)
+
+    async def _what_is_left(self) -> str:
+        """The next prompt, or nothing if the turn is over."""
+        return (
+            self._unread()
+            or await self._verify()
+            or self._unread()
+            or await self._seek_approval()
+            or await self._last_messages()
+        )
+
+    def _unread(self) -> str:
+        return "\n\n".join(self._inbox.take_unread())
+
+    async def _last_messages(self) -> str:
+        if not self._inbox.unread:  # closing would shut people out of a turn that goes on
+            closing = {"after": self._inbox.latest_id}
+            self._inbox.add(await self._gateway.call("POST", "/closing", closing))
+        if message := self._unread():
+            self._work.is_final = False
+        return message
+
+    async def _verify(self) -> str:
+        verify = self._job.get("verify")
+        if verify is None:
+            return ""
+        command = verify["command"]
+        await self._work.save_if_possible()  # the command may take long, and the machine may die
+        status, output = await run_command(self._site.shell, self._journal, "verify", command)
+        self._is_verified = status == 0
+        if self._is_verified or self._reflections >= verify["reflections"]:
+            return ""
+        self._reflections += 1
+        self._journal.write("reflection", number=self._reflections, outOf=verify["reflections"])
+        return _REFLECT.format(status=status, command=command, output=shorten(output, 12_000))
+
+    async def _seek_approval(self) -> str:
+        if PUBLISH not in self._job["gated"] or not self._job["keeps_work"]:
+            return ""
+        await self._work.save()
+        reply = await self._tools.call(PUBLISH, {})
+        if reply.get("final"):
+            raise Failed("stopped", reply["error"])
+        # What was approved is what goes out, whatever a background process writes afterwards.
+        self._work.is_final = "error" not in reply
+        return _DENIED.format(reason=reply["error"]) if "error" in reply else ""

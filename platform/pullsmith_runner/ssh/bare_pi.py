@@ -1,0 +1,61 @@
+"""Pi without a jail. It needs none: it has no tool that touches this machine."""
+
+import asyncio
+import secrets
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from pullsmith_runner import http, layout
+from pullsmith_runner.doors import Door
+from pullsmith_runner.gateway import Gateway
+from pullsmith_runner.jail import as_user
+from pullsmith_runner.model_relay import relay
+from pullsmith_runner.pi import Pi, command_line
+from pullsmith_wire.protocol import JailSettings
+
+
+class BarePi:
+    def __init__(self, settings: JailSettings, gateway: Gateway) -> None:
+        self._settings, self._gateway = settings, gateway
+        self._process: asyncio.subprocess.Process | None = None
+        # Every user of this machine can reach a loopback port, so the path is a password.
+        self._prefix = f"/{secrets.token_urlsafe(24)}"
+        self.model_url = ""
+
+    async def start(self) -> Pi:
+        port = await Door(self._relay, capacity=16).open_on_loopback()
+        self.model_url = f"http://127.0.0.1:{port}{self._prefix}"
+        return await Pi.start(self._spawn)
+
+    async def kill(self) -> None:
+        if self._process:
+            with suppress(ProcessLookupError):
+                self._process.kill()
+            await self._process.wait()
+
+    async def _spawn(self, **streams: Any) -> asyncio.subprocess.Process:
+        kit, scratch = layout.KIT.absolute(), (layout.WORKSPACE / "home").absolute()
+        (scratch / "settings.json").symlink_to(kit / "settings.json")
+        command = command_line(self._settings["pi_dir"], str(kit))
+        options: dict[str, Any] = {**as_user(self._settings["uid"]), "cwd": scratch, **streams}
+        spawn = partial(asyncio.create_subprocess_exec, *command, "--no-builtin-tools")
+        self._process = await spawn(
+            *("-e", str(kit / "remote.mjs")),
+            # Pi expands ~ to this home, which is in no repository.
+            env={
+                "HOME": "/nonexistent",
+                "PI_CODING_AGENT_DIR": str(scratch),
+                "TMPDIR": str(scratch),
+            },
+            **options,
+        )
+        return self._process
+
+    async def _relay(
+        self, head: http.Head, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        method, target, version = head.start
+        if secrets.compare_digest(target[: len(self._prefix)].encode(), self._prefix.encode()):
+            inner = http.Head((method, target[len(self._prefix) :], version), head.headers)
+            await relay(self._gateway, inner, reader, writer)

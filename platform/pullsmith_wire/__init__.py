@@ -1,0 +1,1 @@
+"""What the platform and its runners both need. Standard library only."""

@@ -1,0 +1,190 @@
+"""The messages between a runner and the gateway.
+
+A runner outlives an upgrade of the platform. Within one version, fields are only ever added.
+"""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+VERSION = 1
+PREFIX = f"/gateway/v{VERSION}"
+
+CHECKOUT = "/workspace/repo"
+PUBLISH = "publish"  # among the names of gated tools, it stands for the finished change
+BROWSER = "browser"
+KEEP_SCREENSHOT = "keep_screenshot"  # what the browser tool asks of the runner
+
+# Marks a reply that is meant for Pi. Any other 503 means that the runner is to ask again.
+RELAYED_HEADER = "x-pullsmith-relayed"
+# The path that Pi asked for. As part of the URL it could be bent towards another route.
+MODEL_PATH_HEADER = "x-pullsmith-path"
+
+MAX_PATCH_BYTES = 200 * 1024 * 1024
+MAX_CACHE_BYTES = 8 * 1024**3
+MAX_MODEL_REQUEST_BYTES = 32 * 1024 * 1024
+MAX_DECISIONS_BYTES = 64_000
+MAX_EVENT_BATCH = 100
+
+# The longest string that an event keeps. The runner sends twice as much, so that the gateway
+# can take secrets out before it makes the cut that counts.
+EVENT_TEXT_LIMIT = 16_000
+ANSWER_LIMIT = 100_000
+
+
+class Limits(TypedDict):
+    memory_mb: int
+    processes: int
+    disk_mb: int
+
+
+class JailSettings(TypedDict):
+    pi_dir: str
+    uid: int | None  # whom to become, if the runner is root
+    hidden: list[str]  # folders to cover, should they lie within the system's
+    limits: Limits
+
+
+class Boot(TypedDict):
+    """What a runner reads on standard input. It says nothing of the run itself."""
+
+    gateway: str
+    token: str  # blank for a spare, which gets it later as a line of its own
+    jail: JailSettings
+    over_ssh: bool  # Local Dev: there is no jail, and Pi gets no tool that acts here
+    salvage: bool  # an earlier runner died here: save what it left, and start no agent
+
+
+class Trial(TypedDict):
+    """What is wrong with a machine, as seen from inside it."""
+
+    jail: str | None
+    callback: str | None
+    missing: list[str]  # tools that the agent would expect
+
+
+class Checkout(TypedDict):
+    sha: str
+    branch: str
+    refs: dict[str, str]  # further refs to create, with their commits
+    author_name: str
+    author_email: str
+    work_base: NotRequired[str]  # an ancestor that the patch is to start from, in place of `sha`
+
+
+class Network(TypedDict):
+    any_public_host: bool
+    hosts: list[str]
+    exceptions: list[str]  # to the address rule
+
+
+class ToolSpec(TypedDict):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class Reading(TypedDict):
+    """A reviewer's job. It gets git objects and tools to read them, but no checkout."""
+
+    base: str
+    renames: dict[str, str]  # from the new path to the old
+
+
+class Setup(TypedDict):
+    command: str
+    key: str  # changes with everything that decides what the command installs
+    is_cached: bool
+    may_cache: bool
+
+
+class Verify(TypedDict):
+    command: str
+    reflections: int
+
+
+class SshTarget(TypedDict):
+    host: str
+    address: str  # the one that passed the address rule
+    port: int
+    username: str
+    host_key: str
+
+
+class SshLogin(TypedDict):
+    """Never part of a job, which is stored. The runner asks for it when it connects."""
+
+    password: str
+    private_key: str
+    passphrase: str
+
+
+class Remote(TypedDict):
+    target: SshTarget
+    repo_path: str
+    allow_unconfined_shell: bool
+
+
+class Job(TypedDict):
+    checkout: Checkout
+    model: dict[str, Any]  # an entry of Pi's catalog
+    thinking_level: str
+    instructions: str
+    prompt: str
+    builtin_tools: list[str]
+    tools: list[ToolSpec]
+    gated: list[str]  # the tools whose calls a person must approve
+    env: dict[str, str]
+    network: Network
+    keeps_work: bool
+    is_round: NotRequired[bool]  # of Babysit
+    remote: NotRequired[Remote]
+    starts_from_patch: NotRequired[bool]
+    browser: NotRequired[Literal["required", "if_present"]]
+    setup: NotRequired[Setup]
+    verify: NotRequired[Verify]
+    reading: NotRequired[Reading]
+
+
+class Message(TypedDict):
+    id: int
+    text: str
+
+
+class Control(TypedDict):
+    stop: bool
+    messages: list[Message]
+    seconds_left: float
+
+
+class Event(TypedDict):
+    number: int
+    type: str
+    at: float
+    data: dict[str, Any]
+
+
+class CallFigures(TypedDict):
+    tool_calls: int
+    failed_calls: int
+    repeated_calls: int
+
+
+class Figures(CallFigures):
+    reflections: int
+
+
+class RoundReport(TypedDict):
+    ref: str
+    commits: int
+    decisions: str
+
+
+class Report(TypedDict):
+    """How an attempt ended, in the runner's words."""
+
+    outcome: Literal["answered", "failed", "stopped"]
+    answer: NotRequired[str]
+    verified: NotRequired[bool | None]
+    round: NotRequired[RoundReport]
+    code: NotRequired[str]
+    message: NotRequired[str]
+    figures: NotRequired[Figures]
