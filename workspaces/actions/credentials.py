@@ -1,0 +1,193 @@
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from pydantic import Field, StrictBool, StringConstraints, field_validator
+from pydantic.alias_generators import to_camel
+
+from workspaces.actions.audit import audit
+from workspaces.actions.denied_tools import keep_denied
+from workspaces.actions.renaming import renamed
+from workspaces.actions.rows import unique
+from workspaces.credential_rules import Rules, rules_for
+from workspaces.errors import Invalid, NotFound
+from workspaces.models import Credential, Membership, Role, Workspace
+from workspaces.sealing import Unreadable, seal
+from workspaces.validation import Input, Name, parse
+
+# A password may begin or end with a space. The rules of each kind trim what has none.
+Untrimmed = Annotated[str, StringConstraints(strip_whitespace=False, max_length=16_384)]
+
+_SEALED = ("secret", "signing_key", "passphrase", "webhook_secret")
+
+
+class CredentialChange(Input):
+    """Whatever is left out stays as it is."""
+
+    name: Name | None = None
+    provider: str | None = None
+    secret: Untrimmed | None = Field(None, repr=False)
+    base_url: str | None = Field(None, max_length=2000)
+    signing_key: str | None = Field(
+        None, repr=False, description="GitHub: an OpenSSH private key that signs the commits."
+    )
+    app_id: str | None = Field(
+        None,
+        max_length=100,
+        coerce_numbers_to_str=True,
+        description="GitHub: makes it an App, whose private key is the secret.",
+    )
+    webhook_secret: str | None = Field(
+        None, repr=False, max_length=1000, description="GitHub App: signs its deliveries."
+    )
+    passphrase: Untrimmed | None = Field(None, repr=False, description="SSH: of the private key.")
+    username: str | None = Field(None, max_length=254, description="SMTP. Blank: the sender's.")
+    sender: str | None = Field(None, max_length=254, description="SMTP: the From address.")
+    waives_approval: StrictBool | None = Field(None, description="Tools: write without asking.")
+    is_default: bool | None = None
+
+    @field_validator("provider")
+    @classmethod
+    def _lower_provider(cls, provider: str | None) -> str | None:
+        return provider and provider.lower()
+
+
+class NewCredential(CredentialChange):
+    name: Name
+    kind: Credential.Kind
+    provider: str
+
+
+@transaction.atomic
+def create_credential(actor: Membership, data: Mapping[str, Any]) -> Credential:
+    actor.require(Role.ADMIN)
+    new = parse(NewCredential, data)
+    credential = Credential(workspace=actor.workspace, kind=new.kind)
+    _lock(credential)
+    _apply(new, credential)
+    audit(actor, "credential.created", credential, provider=credential.provider)
+    return credential
+
+
+@transaction.atomic
+def change_credential(actor: Membership, credential: Credential, data: Mapping[str, Any]) -> None:
+    actor.require(Role.ADMIN)
+    change = parse(CredentialChange, data)
+    _lock(credential)
+    old_name, old_app_id = credential.name, credential.app_id
+    _apply(change, credential)
+    if credential.kind == Credential.Kind.WEBHOOK and change.secret:
+        # Its last use is the evidence that GitHub has the same secret.
+        credential.last_used_at = None
+        credential.save(update_fields=["last_used_at"])
+    if old_app_id and change.secret:
+        _forget_old_app_key(credential, old_app_id)
+    if credential.name != old_name:
+        _follow_renaming(actor, credential, old_name)
+    audit(
+        actor, "credential.changed", credential, fields=sorted(change.model_dump(exclude_none=True))
+    )
+
+
+@transaction.atomic
+def delete_credential(actor: Membership, credential: Credential) -> None:
+    actor.require(Role.ADMIN)
+    _lock(credential)
+    audit(actor, "credential.deleted", credential)
+    _hand_default_on(credential)
+    credential.delete()
+
+
+def _lock(credential: Credential) -> None:
+    # The whole workspace, because a change to one credential can move the default to another.
+    Workspace.objects.select_for_update(no_key=True).get(pk=credential.workspace_id)
+    if not credential._state.adding:
+        try:
+            credential.refresh_from_db()
+        except Credential.DoesNotExist:
+            raise NotFound("There is no such credential.") from None
+
+
+def _follow_renaming(actor: Membership, credential: Credential, old_name: str) -> None:
+    if credential.kind == Credential.Kind.TOOL:
+        keep_denied(credential, old_name)
+    renamed.send(Credential, actor=actor, row=credential, old_name=old_name)
+
+
+def _forget_old_app_key(credential: Credential, old_app_id: str) -> None:
+    now = timezone.now()
+    credential.installation_tokens.filter(expires_at__gt=now).update(expires_at=now)
+    if credential.app_id != old_app_id:
+        credential.installations.all().delete()
+
+
+def _apply(change: CredentialChange, credential: Credential) -> None:
+    provider = change.provider or credential.provider
+    app_id = credential.app_id if change.app_id is None else change.app_id
+    rules = rules_for(credential.kind, provider, is_app=bool(app_id))
+    given = change.model_dump(exclude_none=True, exclude={"kind", "provider"}, by_alias=False)
+    if provider != credential.provider:
+        given.setdefault("base_url", credential.base_url)  # which must suit the new one too
+    given = rules.check(given)
+    _refuse_to_redirect_secret(credential, provider, given)
+    if provider != credential.provider:
+        _hand_default_on(credential)
+    wants_default = bool(given.pop("is_default", False))
+    secrets = _merged_secrets(credential, given)
+    plain = {name: value for name, value in given.items() if name not in _SEALED}
+    for name, value in (plain | {"provider": provider, "sealed": seal(secrets)}).items():
+        setattr(credential, name, value)
+    rules.check_whole(credential, has_secret="secret" in secrets)
+    _choose_default(credential, rules, wanted=wants_default)
+    with unique("name", f"A credential named {credential.name} exists already."):
+        credential.save()
+
+
+def _refuse_to_redirect_secret(
+    credential: Credential, provider: str, given: Mapping[str, Any]
+) -> None:
+    """Or whoever may edit a credential could have its secret sent to a server of their own."""
+    destination = (provider, given.get("base_url", credential.base_url))
+    moves = destination != (credential.provider, credential.base_url)
+    if moves and credential.sealed and "secret" not in given:
+        raise Invalid({"secret": "Enter the secret again to send it to another address."})
+    is_another_app = given.get("app_id", credential.app_id) != credential.app_id
+    if is_another_app and credential.sealed and "secret" not in given:
+        raise Invalid({"secret": "Enter the secret that goes with the new App ID."})
+
+
+def _merged_secrets(credential: Credential, given: Mapping[str, Any]) -> dict[str, str]:
+    try:
+        secrets = credential.reveal()
+    except Unreadable:
+        # Entering the secret again is the way out after an encryption key was lost.
+        if "secret" not in given:
+            raise
+        secrets = {}
+    secrets |= {to_camel(name): given[name] for name in _SEALED if name in given}
+    return {name: value for name, value in secrets.items() if value}
+
+
+def _choose_default(credential: Credential, rules: Rules, *, wanted: bool) -> None:
+    if not rules.has_default:
+        return
+    current = _siblings(credential).filter(is_default=True)
+    if wanted or not current.exists():
+        current.update(is_default=False)
+        credential.is_default = True
+
+
+def _hand_default_on(credential: Credential) -> None:
+    if credential.is_default:
+        credential.is_default = False
+        credential.save(update_fields=["is_default"])
+        oldest = _siblings(credential).order_by("created_at")[:1]
+        Credential.objects.filter(pk__in=oldest).update(is_default=True)
+
+
+def _siblings(credential: Credential) -> QuerySet[Credential]:
+    return Credential.objects.filter(
+        workspace=credential.workspace, kind=credential.kind, provider=credential.provider
+    ).exclude(pk=credential.pk)

@@ -1,0 +1,75 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+from unfold.widgets import UnfoldAdminTextareaWidget
+
+from workspaces.access import access_as_admin
+from workspaces.actions import policy as actions
+from workspaces.actions.denied_tools import deny_tools
+from workspaces.actions.onboarding import create_workspace
+from workspaces.admin.base import WorkspaceAdmin
+from workspaces.admin.forms import ActionForm
+from workspaces.admin.writing import user_of
+from workspaces.models import CustomModel, User, Workspace
+from workspaces.views.tool_forms import DeniedToolsField
+
+
+class PolicyForm(ActionForm):
+    fallback_field = "name"
+
+    denied_tools = DeniedToolsField(widget=UnfoldAdminTextareaWidget({"rows": 4}))
+
+
+@admin.register(Workspace)
+class PolicyAdmin(WorkspaceAdmin):
+    icon = "domain"
+    workspace_path = "pk"
+    list_display = ["name", "slug", "monthly_budget_usd", "created_at"]
+    search_fields = ["name", "slug"]
+    ordering = ["name"]
+    form = PolicyForm
+
+    def create(self, user: User, data: dict[str, Any]) -> Workspace:
+        return create_workspace(user, name=data["name"]).workspace
+
+    def change(self, user: User, workspace: Workspace, data: dict[str, Any]) -> None:
+        actor = access_as_admin(user, workspace)
+        actions.change_policy(actor, name=data["name"], monthly_budget_usd=data["monthlyBudgetUsd"])
+        if data["deniedTools"] != workspace.denied_tools:
+            deny_tools(actor, {"deniedTools": data["deniedTools"]})
+        workspace.refresh_from_db()
+
+    def actor_for(self, request: HttpRequest, row: Workspace) -> User:
+        """Nobody is a member yet of a workspace that is being added."""
+        return user_of(request)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return user_of(request).is_superuser
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return ["name", "slug", "monthly_budget_usd", "denied_tools"] if obj else ["name"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return ["slug"]
+
+
+@admin.register(CustomModel)
+class CustomModelAdmin(WorkspaceAdmin):
+    icon = "neurology"
+    list_display = ["name", "provider", "input_price", "output_price", "workspace"]
+    list_filter = ["provider"]
+    search_fields = ["name"]
+    fields = [
+        "workspace",
+        "provider",
+        "name",
+        "context_window",
+        "max_output",
+        "input_price",
+        "output_price",
+    ]
+
+    create = staticmethod(actions.create_custom_model)
+    change = staticmethod(actions.change_custom_model)
+    remove = staticmethod(actions.delete_custom_model)

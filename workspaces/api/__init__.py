@@ -1,0 +1,1 @@
+"""The API's conventions, and its routes for what a workspace itself holds."""

@@ -1,0 +1,1 @@
+"""The text of uploaded documents: reading it, dividing it and searching it."""

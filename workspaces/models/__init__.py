@@ -1,0 +1,30 @@
+from workspaces.models.audit import AuditEntry
+from workspaces.models.credential import Credential
+from workspaces.models.custom_model import CustomModel
+from workspaces.models.document import Document, Passage
+from workspaces.models.github_app import GitHubInstallation, InstallationToken
+from workspaces.models.invitation import Invitation
+from workspaces.models.known_host import KnownHost
+from workspaces.models.skill import Skill
+from workspaces.models.token import ApiToken
+from workspaces.models.user import User
+from workspaces.models.workspace import Membership, Owned, Role, Workspace
+
+__all__ = [
+    "ApiToken",
+    "AuditEntry",
+    "Credential",
+    "CustomModel",
+    "Document",
+    "GitHubInstallation",
+    "InstallationToken",
+    "Invitation",
+    "KnownHost",
+    "Membership",
+    "Owned",
+    "Passage",
+    "Role",
+    "Skill",
+    "User",
+    "Workspace",
+]

@@ -1,0 +1,75 @@
+from datetime import timedelta
+from functools import cached_property
+
+from django.db import models
+from django.utils import timezone
+
+from workspaces.models.workspace import Owned
+from workspaces.providers import PROVIDERS_BY_KIND
+from workspaces.sealing import unseal
+
+
+class Credential(Owned):
+    class Kind(models.TextChoices):
+        MODEL = "model"
+        SEARCH = "search"
+        GITHUB = "github", "GitHub"
+        WEBHOOK = "webhook", "Webhook secret"
+        SSH = "ssh", "SSH"
+        TOOL = "tool"
+
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=20, choices=Kind)
+    provider = models.CharField(max_length=40)
+    base_url = models.CharField("base URL", max_length=2000, blank=True)
+    username = models.CharField("user name", max_length=254, blank=True)  # at a mail server
+    sender = models.CharField(max_length=254, blank=True)  # of email
+    waives_approval = models.BooleanField("waive approval", default=False)  # of a tool's writes
+    app_id = models.CharField("App ID", max_length=100, blank=True)  # of a GitHub App
+    sealed = models.TextField(editable=False)
+    is_default = models.BooleanField("default", default=False)
+    last_used_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["workspace", "name"], name="one_credential_per_name"),
+            models.UniqueConstraint(
+                fields=["workspace", "kind", "provider"],
+                condition=models.Q(is_default=True),
+                name="one_default_credential",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_app(self) -> bool:
+        """Then its secret is the App's private key."""
+        return bool(self.app_id)
+
+    @property
+    def label(self) -> str:
+        if self.kind == self.Kind.GITHUB:
+            return "GitHub App" if self.is_app else "GitHub token"
+        if self.kind == self.Kind.WEBHOOK:
+            return "Webhook secret"
+        return PROVIDERS_BY_KIND[self.kind].get(self.provider, self.provider)
+
+    @cached_property
+    def minted_secrets(self) -> set[str]:
+        """An App's recent tokens, still sealed."""
+        if not self.is_app:
+            return set()
+        return set(self.installation_tokens.values_list("sealed", flat=True))
+
+    def reveal(self) -> dict[str, str]:
+        """`secret`, `signingKey`, `passphrase` and `webhookSecret`: those of them that it has."""
+        return unseal(self.sealed)
+
+    def mark_used(self) -> None:
+        """To the minute, so that a burst of uses is not a burst of writes."""
+        now = timezone.now()
+        if self.last_used_at is None or now - self.last_used_at > timedelta(minutes=1):
+            self.last_used_at = now
+            Credential.objects.filter(pk=self.pk).update(last_used_at=now)

@@ -1,0 +1,34 @@
+from django.core.validators import MinValueValidator
+from django.db import models
+
+from workspaces.models.workspace import Owned
+from workspaces.providers import MODEL_PROVIDERS
+
+
+class CustomModel(Owned):
+    """What an admin knows of a model that Pi's catalog lacks. Blank means unknown."""
+
+    provider = models.CharField(max_length=40, choices=MODEL_PROVIDERS)
+    name = models.CharField(max_length=200, help_text="The id that the provider knows it by.")
+    context_window = models.PositiveIntegerField(null=True, blank=True, help_text="In tokens.")
+    max_output = models.PositiveIntegerField(null=True, blank=True, help_text="In tokens.")
+    input_price = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text="USD per million tokens.",
+    )
+    output_price = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text="USD per million tokens.",
+    )
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["workspace", "provider", "name"], name="one_model_each")
+        ]
+
+    def __str__(self) -> str:
+        return self.name

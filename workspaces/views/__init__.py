@@ -1,0 +1,1 @@
+"""The pages for accounts, workspaces and keys, and what all pages share."""

@@ -1,0 +1,58 @@
+"""The one door in front of every page of a workspace."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed
+from django.shortcuts import render
+from django_htmx.http import HttpResponseClientRefresh
+
+from workspaces.access import access_workspace
+from workspaces.errors import Refusal
+from workspaces.models import Membership, Role
+
+View = Callable[..., HttpResponseBase]
+
+READ = ("GET", "HEAD")
+WRITE = ("POST",)
+FORM = (*READ, *WRITE)
+
+
+class Visit(HttpRequest):
+    actor: Membership
+
+
+def workspace_page(role: Role, methods: Sequence[str] = READ) -> Callable[[View], View]:
+    """Admit members with at least this role, as `request.actor`, and show refusals as pages."""
+
+    def decorate(view: View) -> View:
+        @functools.wraps(view)
+        def guarded(request: Visit, slug: str, **arguments: Any) -> HttpResponseBase:
+            if not request.user.is_authenticated:
+                return _ask_to_sign_in(request)
+            try:
+                request.actor = access_workspace(request.user, slug)
+                request.actor.require(role)
+                if request.method not in methods:
+                    return HttpResponseNotAllowed(methods)
+                return view(request, **arguments)
+            except Refusal as refusal:
+                return _show(request, refusal)
+
+        return guarded
+
+    return decorate
+
+
+def _ask_to_sign_in(request: HttpRequest) -> HttpResponseBase:
+    if "HX-Request" in request.headers:
+        # htmx would follow a redirect, and put the login page inside the current one.
+        return HttpResponseClientRefresh()
+    return redirect_to_login(request.get_full_path() if request.method in READ else "/")
+
+
+def _show(request: HttpRequest, refusal: Refusal) -> HttpResponseBase:
+    templates = [f"{refusal.status}.html", "400.html"]
+    return render(request, templates, {"reason": refusal.message}, status=refusal.status)

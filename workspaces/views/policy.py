@@ -1,0 +1,90 @@
+"""The workspace's name and monthly budget, and the models that it describes itself."""
+
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from workspaces.access import access
+from workspaces.actions import policy as actions
+from workspaces.models import CustomModel, Role
+from workspaces.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE
+from workspaces.views.forms import ActionForm, submitted
+from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+from workspaces.views.key_forms import saved_values
+
+_PRICE = "USD per million tokens."
+
+
+class PolicyForm(ActionForm):
+    name = forms.CharField(label="Workspace name")
+    monthlyBudgetUsd = forms.FloatField(  # noqa: N815
+        label="Monthly budget (USD)",
+        required=False,
+        help_text="Model calls stop at this sum in each calendar month (UTC). Admins are warned "
+        "at 80%. Blank: no limit.",
+    )
+
+
+class ModelForm(ActionForm):
+    provider = forms.ChoiceField(choices=list(MODEL_PROVIDERS.items()), initial=OPENAI_COMPATIBLE)
+    name = forms.CharField(label="Model", help_text="The id that the provider knows it by.")
+    contextWindow = forms.IntegerField(  # noqa: N815
+        label="Context window", required=False, help_text="In tokens."
+    )
+    maxOutput = forms.IntegerField(label="Longest answer", required=False, help_text="In tokens.")  # noqa: N815
+    inputPrice = forms.FloatField(label="Input price", required=False, help_text=_PRICE)  # noqa: N815
+    outputPrice = forms.FloatField(label="Output price", required=False, help_text=_PRICE)  # noqa: N815
+
+
+@workspace_page(Role.VIEWER, FORM)
+def show_policy(request: Visit) -> HttpResponse:
+    workspace, budget = request.actor.workspace, request.actor.workspace.monthly_budget_usd
+    shown = None if budget is None else f"{budget.normalize():f}"
+    form = PolicyForm(
+        submitted(request), initial={"name": workspace.name, "monthlyBudgetUsd": shown}
+    )
+    if form.is_bound:
+        request.actor.require(Role.ADMIN)
+    if form.is_valid():
+        with form.showing_refusals():
+            actions.amend_policy(request.actor, form.cleaned_data)
+            return _back_to_policy(request, "Saved the policy.")
+    models = CustomModel.objects.filter(workspace=workspace).order_by("name")
+    return render(request, "policy/policy.html", {"form": form, "models": models})
+
+
+@workspace_page(Role.ADMIN, FORM)
+def add_model(request: Visit) -> HttpResponse:
+    form = ModelForm(submitted(request))
+    if form.is_valid():
+        with form.showing_refusals():
+            model = actions.create_custom_model(request.actor, form.cleaned_data)
+            return _back_to_policy(request, f"Added {model}.")
+    return render(request, "policy/model.html", {"form": form, "title": "Describe a model"})
+
+
+@workspace_page(Role.ADMIN, FORM)
+def edit_model(request: Visit, id: UUID) -> HttpResponse:
+    model = access(request.actor, CustomModel, id)
+    form = ModelForm(submitted(request), initial=saved_values(ModelForm, model))
+    title = f"Edit {model}"
+    if form.is_valid():
+        with form.showing_refusals():
+            actions.change_custom_model(request.actor, model, form.cleaned_data)
+            return _back_to_policy(request, f"Saved {model}.")
+    return render(request, "policy/model.html", {"form": form, "title": title})
+
+
+@workspace_page(Role.ADMIN, WRITE)
+def delete_model(request: Visit, id: UUID) -> HttpResponse:
+    model = access(request.actor, CustomModel, id)
+    actions.delete_custom_model(request.actor, model)
+    return _back_to_policy(request, f"Deleted {model}.")
+
+
+def _back_to_policy(request: Visit, news: str) -> HttpResponse:
+    messages.success(request, news)
+    return redirect("policy", request.actor.workspace.slug)

@@ -1,0 +1,68 @@
+"""What a Local Dev run can reach beyond its repository, and what the workspace denies it."""
+
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.db.models.functions import Lower
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from workspaces.access import access
+from workspaces.actions import documents
+from workspaces.actions.denied_tools import deny_tools
+from workspaces.documents.reading import LARGEST_FILE
+from workspaces.models import Document, Role
+from workspaces.tool_names import Choice, tool_credentials
+from workspaces.views.forms import ActionForm, submitted
+from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+from workspaces.views.tool_forms import DenyListForm
+
+
+class UploadForm(ActionForm):
+    file = forms.FileField(help_text=f"Text, Markdown or PDF, up to {LARGEST_FILE // 1024**2} MB.")
+    name = forms.CharField(required=False, help_text="Blank: the file's name.")
+    replace = forms.BooleanField(label="Replace a document of the same name", required=False)
+
+
+@workspace_page(Role.VIEWER, FORM)
+def list_tools(request: Visit) -> HttpResponse:
+    actor, workspace = request.actor, request.actor.workspace
+    form = DenyListForm(submitted(request), initial={"deniedTools": workspace.denied_tools})
+    if form.is_bound:
+        actor.require(Role.ADMIN)
+    if form.is_valid():
+        with form.showing_refusals():
+            deny_tools(actor, form.cleaned_data)
+            return _back_to_tools(request, "Saved the deny list.")
+    tools = tool_credentials(workspace) if actor.has(Role.MEMBER) else []
+    context = {
+        "form": form,
+        "tools": [(tool, Choice(tool).is_among(workspace.denied_tools)) for tool in tools],
+        "documents": Document.objects.filter(workspace=workspace).order_by(Lower("name")),
+    }
+    return render(request, "tools/list.html", context)
+
+
+@workspace_page(Role.MEMBER, FORM)
+def upload_document(request: Visit) -> HttpResponse:
+    form = UploadForm(submitted(request), request.FILES or None)
+    if form.is_valid():
+        with form.showing_refusals():
+            given, file = form.cleaned_data, form.cleaned_data["file"]
+            data = {"name": given["name"] or file.name, "replace": given["replace"]}
+            document = documents.add_document(request.actor, data, file.read(LARGEST_FILE + 1))
+            return _back_to_tools(request, f"Added {document}.")
+    return render(request, "tools/upload.html", {"form": form})
+
+
+@workspace_page(Role.MEMBER, WRITE)
+def delete_document(request: Visit, id: UUID) -> HttpResponse:
+    document = access(request.actor, Document, id)
+    documents.delete_document(request.actor, document)
+    return _back_to_tools(request, f"Deleted {document}.")
+
+
+def _back_to_tools(request: Visit, news: str) -> HttpResponse:
+    messages.success(request, news)
+    return redirect("tools", request.actor.workspace.slug)
