@@ -1,0 +1,110 @@
+"""Turns settings into a run that is ready to queue, or names the setting that is wrong."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils.text import Truncator
+
+from runs import sandboxes
+from runs.actions import choices
+from runs.actions.pasted import understand
+from runs.actions.safeguards import check_safeguards
+from runs.actions.ssh_choices import choose_machine
+from runs.keys import redactor_for
+from runs.models import Run
+from runs.models.records import FrozenSkill, Skills
+from runs.models.settings import REQUIRED_BY, USED_BY, Mode, Secrets, Settings
+from workspaces import tool_names
+from workspaces.errors import Invalid
+from workspaces.models import Membership, Skill, Workspace
+from workspaces.sealing import seal
+from workspaces.validation import parse
+
+_HINTS = {
+    "owner": "This is required, here or as owner/name in the repository.",
+    "reviewerMentions": "Name a review bot, such as @greptile, or set reviewSignal to none.",
+    "conversationId": "Memory needs a conversation. Give any text, and the same next time.",
+}
+
+
+def build_run(actor: Membership, given: Mapping[str, Any], secrets: Secrets) -> Run:
+    settings = _check(given)
+    run = Run(workspace=actor.workspace, started_by=actor.user, mode=settings.mode)
+    run.takes_messages = settings.mode != Mode.BABYSIT
+    run.skills = _freeze_skills(actor.workspace, settings.skills)
+    _choose_model(run, settings, secrets)
+    _choose_other_keys(run, settings, secrets)
+    run.sealed = seal(secrets.model_dump(exclude_none=True))
+    if settings.mode == Mode.LOCAL_DEV:
+        settings = choose_machine(run, settings, secrets)
+    elif problem := sandboxes.known_problem():
+        raise Invalid({"mode": f"{settings.mode.label} needs a sandbox. {problem}"})
+    _check_tools(run.workspace, settings)
+    run.settings = settings
+    # A key pasted into the task must reach neither the model nor the database.
+    run.settings = settings.model_copy(update={"task": redactor_for(run).redact(settings.task)})
+    run.title = title_for(run.settings)
+    return run
+
+
+def title_for(settings: Settings) -> str:
+    untitled = f"{settings.mode.label}: {settings.repository}#{settings.pull_number}"
+    return Truncator(settings.task.partition("\n")[0].strip() or untitled).chars(120)[:200]
+
+
+def _check(given: Mapping[str, Any]) -> Settings:
+    understood = understand(given)
+    if "searchCredential" in understood and "searchProvider" not in understood:
+        raise Invalid({"searchProvider": "Name the provider of the search key, or `none`."})
+    settings = parse(Settings, understood)
+    check_safeguards(settings)
+    # Other modes' settings are dropped, so that one block can be run in several modes.
+    mode = settings.mode
+    used = {name: value for name, value in settings.model_dump().items() if name in USED_BY[mode]}
+    missing = [name for name in REQUIRED_BY[mode] if not used[name]]
+    if mode == Mode.UPDATE_PR and not (settings.target_branch or settings.pull_number):
+        missing.append("targetBranch")
+    if used.get("memoryType", "none") != "none" and not settings.conversation_id:
+        missing.append("conversationId")
+    babysits = used.get("babysit") or mode == Mode.BABYSIT
+    if babysits and settings.review_signal == "bot" and not settings.reviewer_mentions:
+        missing.append("reviewerMentions")
+    if missing:
+        raise Invalid({name: _HINTS.get(name, "This is required.") for name in missing})
+    return Settings.model_validate(used)
+
+
+def _check_tools(workspace: Workspace, settings: Settings) -> None:
+    try:
+        if settings.tools:
+            tool_names.select(workspace, settings.tools)
+    except tool_names.UnknownTool as problem:
+        raise Invalid({"tools": str(problem)}) from None
+
+
+def _freeze_skills(workspace: Workspace, names: list[str]) -> Skills:
+    found = Skill.objects.filter(workspace=workspace, name__in=names).order_by("name")
+    if unknown := sorted(set(names) - {skill.name for skill in found}):
+        raise Invalid({"skills": f"There is no skill named {unknown[0]}."})
+    return Skills(items=list(map(FrozenSkill.of, found)))
+
+
+def _choose_model(run: Run, settings: Settings, secrets: Secrets) -> None:
+    workspace = run.workspace
+    provider = choices.choose_provider(workspace, settings, secrets)
+    run.model_spec = choices.choose_model(workspace, settings, provider)
+    if secrets.api_key:
+        choices.check_typed_key(provider)
+    else:
+        run.model_credential = choices.choose_model_credential(workspace, settings, provider)
+        if run.model_credential is None:
+            run.uses_hosted_key = True
+            run.model_spec = choices.choose_hosted_model(settings, provider)
+    choices.check_cost_can_be_capped(workspace, settings, run.model_spec)
+
+
+def _choose_other_keys(run: Run, settings: Settings, secrets: Secrets) -> None:
+    if "githubToken" in USED_BY[settings.mode] and not secrets.github_token:
+        run.github_credential = choices.choose_github_credential(run.workspace, settings)
+    if settings.search_provider != "none" and not secrets.search_api_key:
+        run.search_credential = choices.choose_search_credential(run.workspace, settings)

@@ -1,0 +1,36 @@
+from django.db import transaction
+
+from runs.models import Conversation, Run
+from runs.sandboxes import hibernation
+from workspaces.actions.audit import audit
+from workspaces.errors import Conflict
+from workspaces.models import Membership, Role
+
+
+def join_conversation(run: Run, *, wait_for_turn: bool) -> None:
+    """Call this in the transaction that first saves the run."""
+    if not run.settings.conversation_id:
+        return
+    run.conversation, _ = Conversation.objects.select_for_update(no_key=True).get_or_create(
+        workspace=run.workspace, key=run.settings.conversation_id, defaults={"title": run.title}
+    )
+    run.conversation.save(update_fields=["updated_at"])
+    run.has_turn = not _is_busy(run.conversation)
+    if not (run.has_turn or wait_for_turn):
+        busy = "This conversation has a run under way. Wait for it, or stop it."
+        raise Conflict(busy, fields={"conversationId": busy})
+    run.host = hibernation.host_of_latest(run)
+
+
+@transaction.atomic
+def delete_conversation(actor: Membership, conversation: Conversation) -> None:
+    actor.require(Role.MEMBER)
+    Conversation.objects.select_for_update().filter(pk=conversation.pk).first()
+    if _is_busy(conversation):
+        raise Conflict("This conversation has a run under way. Stop it first.")
+    audit(actor, "conversation.deleted", conversation)
+    conversation.delete()
+
+
+def _is_busy(conversation: Conversation) -> bool:
+    return conversation.runs.filter(finished_at=None).exists()

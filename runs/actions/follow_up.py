@@ -1,0 +1,122 @@
+"""Starts a run from where an earlier one ended: its pull request, patch, plan or review."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from pydantic import Field
+from pydantic.alias_generators import to_camel
+
+from runs.actions.building import build_run
+from runs.actions.idempotency import check_key
+from runs.actions.people import NotListening, steer_run
+from runs.actions.start import start_once
+from runs.keys import CREDENTIAL_FIELDS
+from runs.models import Conversation, Review, Run, Status
+from runs.models.records import Origin
+from runs.models.settings import Mode, Secrets
+from runs.modes import follow
+from runs.modes.babysit.stopping import is_babysitting
+from runs.queue import wake
+from workspaces.errors import Conflict
+from workspaces.models import Membership, Role
+from workspaces.sealing import unseal
+from workspaces.validation import Input, parse
+
+
+class FollowUp(Input):
+    task: str = Field("", description="What to do next. After a plan: the plan as edited.")
+
+
+def continue_run(
+    actor: Membership,
+    run: Run,
+    data: Mapping[str, Any],
+    *,
+    idempotency_key: str = "",
+    wait_for_turn: bool = False,
+    origin: Origin | None = None,
+    keeps_mode: bool = False,
+) -> Run:
+    """Unless it `keeps_mode`, a plan is carried out and a review's findings are fixed."""
+
+    def build() -> Run:
+        if not (run.is_finished or is_waiting(run) or (wait_for_turn and run.conversation_id)):
+            raise Conflict("This run is still under way. Send it a message, or stop it first.")
+        task = parse(FollowUp, data).task
+        return _follow_up(actor, run, {"task": task} if keeps_mode else _next_settings(run, task))
+
+    may_wait = wait_for_turn or is_waiting(run)
+    follow_up = start_once(actor, [str(run.pk), data], idempotency_key, build, may_wait, origin)
+    if is_babysitting(run):
+        wake(run)  # at its next look it sees the follow-up, and gives way
+    return follow_up
+
+
+def is_waiting(run: Run) -> bool:
+    return is_babysitting(run) and run.status == Status.WAITING and not run.is_finished
+
+
+@transaction.atomic
+def send_message(
+    actor: Membership, conversation: Conversation, text: str, *, idempotency_key: str = ""
+) -> Run:
+    """Steer the conversation's latest turn if it still listens, and otherwise start the next."""
+    actor.require(Role.MEMBER)
+    # Or two messages at once would both follow the same run, and each open a pull request.
+    Conversation.objects.select_for_update(no_key=True).filter(pk=conversation.pk).first()
+    runs = conversation.runs.order_by("created_at")
+    key = check_key(idempotency_key)
+    options: dict[str, Any] = {"idempotency_key": key, "wait_for_turn": True, "keeps_mode": True}
+    # A repeat takes the road that the first message took, where it is known for one.
+    if key and (started := runs.filter(idempotency_key=key).first()):
+        return continue_run(actor, started.follows or started, {"task": text}, **options)
+    steered = runs.filter(steering__idempotency_key=key).first() if key else None
+    latest = steered or runs.last()
+    if latest is None:
+        raise Conflict("This conversation has no run whose settings could be used.")
+    try:
+        steer_run(actor, latest, {"text": text}, idempotency_key=key)
+    except NotListening:
+        return continue_run(actor, latest, {"task": text}, **options)
+    return latest
+
+
+def _follow_up(actor: Membership, earlier: Run, changes: dict[str, Any]) -> Run:
+    # The provider is spelled out, so that a key that was typed in goes where it went before.
+    settings = earlier.settings.model_dump(exclude_defaults=True)
+    settings |= {"provider": earlier.model_spec.provider, **_key_names(earlier), **changes}
+    run = build_run(actor, settings, parse(Secrets, unseal(earlier.sealed)))
+    run.block, run.follows = earlier.block, earlier
+    if run.mode in (Mode.CREATE_PR, Mode.UPDATE_PR) and earlier.mode != Mode.REVIEW:
+        if earlier.is_finished:
+            follow.adopt_branch(run)
+        else:
+            run.phase = "follow"
+    return run
+
+
+def _key_names(earlier: Run) -> dict[str, str]:
+    """A credential that the run named may have been renamed since."""
+    named = (field for field in CREDENTIAL_FIELDS if getattr(earlier.settings, field))
+    return {to_camel(field): key.name for field in named if (key := getattr(earlier, field))}
+
+
+def _asked_of(plan: Run) -> str:
+    """The task, and then each message by which its plan was refined."""
+    tasks = [run.settings.task for run in (plan, *follow.ancestors(plan))]
+    return "\n\n".join(dict.fromkeys(reversed(tasks)))
+
+
+def _next_settings(earlier: Run, task: str) -> dict[str, Any]:
+    has_succeeded = earlier.status == Status.SUCCEEDED
+    if earlier.mode == Mode.PLAN and has_succeeded:
+        plan = f"{_asked_of(earlier)}\n\nFollow this plan:\n\n{task or earlier.delivery.content}"
+        return {"mode": Mode.CREATE_PR, "task": plan}
+    if earlier.mode == Mode.BABYSIT and task:
+        return {"mode": Mode.UPDATE_PR, "task": task, "babysit": True}
+    if earlier.mode == Mode.REVIEW and has_succeeded:
+        findings = Review.objects.get(run=earlier).verdict.findings
+        listing = "".join(f"\n\n{one.path}:{one.line}: {one.body}" for one in findings)
+        return {"mode": Mode.UPDATE_PR, "task": (task or "Fix these review findings.") + listing}
+    return {"task": task if task or has_succeeded else earlier.settings.task}

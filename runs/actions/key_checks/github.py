@@ -1,0 +1,68 @@
+"""Tries a GitHub token or App, and with a repository also what it may do there."""
+
+from django.contrib.humanize.templatetags.humanize import naturaltime
+
+from runs.actions.pasted import full_name
+from runs.failures import Failure
+from runs.github.app import ask_as_app, claim_installation
+from runs.github.client import Client, Json
+from runs.github.manifest import PERMISSIONS, installation_page
+from workspaces.errors import Invalid
+from workspaces.models import Credential
+
+
+def check_github(credential: Credential, repo: str) -> str:
+    repository = _repository_in(repo) if repo else ""
+    github = Client.using(credential, repository)
+    found = _check_app(credential) if credential.is_app else f"The token is {github.login()}'s."
+    return f"{found} {_check_repository(github, repository)}" if repository else found
+
+
+def check_webhook(credential: Credential) -> str:
+    """There is nobody to call: only a delivery can show that GitHub has the same secret."""
+    if credential.last_used_at is None:
+        raise Failure(
+            "webhook_silent",
+            "No delivery signed with this secret has arrived. Redeliver the ping from the "
+            "webhook's page on GitHub, then test again.",
+        )
+    return f"A delivery signed with it arrived {naturaltime(credential.last_used_at)}."
+
+
+def _repository_in(pasted: str) -> str:
+    try:
+        return full_name(pasted)
+    except ValueError as problem:
+        raise Invalid({"repo": str(problem)}) from None
+
+
+def _check_app(credential: Credential) -> str:
+    app = ask_as_app(credential, "GET", "/app")
+    installed = ask_as_app(credential, "GET", "/app/installations", params={"per_page": 100})
+    if not installed:
+        message = f"The key is right, but the App is not installed yet: {installation_page(app)}"
+        raise Failure("github_not_installed", message)
+    accounts = ", ".join(_check_installation(credential, one) for one in installed)
+    return f"The App acts as {app['slug']}[bot]. It is installed on {accounts}."
+
+
+def _check_installation(credential: Credential, described: Json) -> str:
+    account, granted = claim_installation(credential, described), described["permissions"]
+    if described["suspended_at"]:
+        return f"{account} (suspended)"
+    lacking = [
+        f"{name}: {level}"
+        for name, level in PERMISSIONS.items()
+        if granted.get(name) not in (level, "write")
+    ]
+    return f"{account} (without {', '.join(lacking)})" if lacking else str(account)
+
+
+def _check_repository(github: Client, repository: str) -> str:
+    github.access.renew()  # an App's stored token would show the permissions of an hour ago
+    found = github.find(f"/repos/{repository}")
+    if found is None:
+        raise Failure("repository_not_found", f"{repository} does not exist, or it cannot see it.")
+    if github.access.may_push(found):
+        return f"It may read and push to {repository}."
+    return f"It may read {repository}, but not push: enough for Review Code and Plan."

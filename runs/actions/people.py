@@ -1,0 +1,83 @@
+"""What a person can tell a run that is under way."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+from pydantic import Field, StrictBool
+
+from runs.actions.idempotency import KeyReused, check_key
+from runs.keys import redactor_for
+from runs.models import Question, Run, Steering
+from runs.queue import wake
+from runs.trace import CONTROL_CHANNEL, notify, record
+from workspaces.actions.audit import audit
+from workspaces.errors import Conflict, Invalid
+from workspaces.models import Membership, Role
+from workspaces.validation import Input, parse
+
+
+class Steer(Input):
+    text: str = Field(min_length=1, max_length=15_000)
+
+
+class Answer(Input):
+    approve: StrictBool | None = Field(None, description="For an approval.")
+    answer: str = Field("", max_length=15_000, description="For a question, or why you deny.")
+
+
+class NotListening(Conflict):
+    code = "not_listening"
+
+
+@transaction.atomic
+def steer_run(
+    actor: Membership, run: Run, data: Mapping[str, Any], *, idempotency_key: str = ""
+) -> None:
+    actor.require(Role.MEMBER)
+    text = redactor_for(run).redact(parse(Steer, data).text)
+    current = run.locked()
+    if idempotency_key and _was_sent(run, text, check_key(idempotency_key)):
+        return
+    if current.is_ending or not current.takes_messages:
+        raise NotListening("The agent has finished its turn. Continue the run instead.")
+    Steering.objects.create(run=run, text=text, idempotency_key=idempotency_key)
+    record(run, "steering", text=text, by=actor.user.email)
+    notify(CONTROL_CHANNEL, run.pk)
+
+
+def _was_sent(run: Run, text: str, key: str) -> bool:
+    earlier = run.steering.filter(idempotency_key=key).first()
+    if earlier and earlier.text != text:
+        raise KeyReused
+    return earlier is not None
+
+
+@transaction.atomic
+def answer_question(actor: Membership, question: Question, data: Mapping[str, Any]) -> None:
+    """The first answer wins."""
+    actor.require(Role.MEMBER)
+    reply, run = parse(Answer, data), question.run.locked()
+    state, text = _state_after(question, reply), redactor_for(run).redact(reply.answer)
+    still_open = Question.objects.filter(
+        pk=question.pk, state=Question.State.OPEN, expires_at__gt=timezone.now()
+    )
+    if run.is_ending or not still_open.update(state=state, answer=text, answered_by=actor.user):
+        raise Conflict("This was answered already, or the run no longer waits for it.")
+    audit(actor, f"{question.kind}.{state}", question, run=str(run.pk))
+    record(run, "answer", id=str(question.pk), state=state, text=text, by=actor.user.email)
+    if not run.questions.filter(state=Question.State.OPEN).exists():
+        run.resume_clock()
+    notify(CONTROL_CHANNEL, run.pk)
+    wake(run)
+
+
+def _state_after(question: Question, reply: Answer) -> Question.State:
+    if question.kind == Question.Kind.QUESTION:
+        if not reply.answer:
+            raise Invalid({"answer": "This is a question. Give an answer."})
+        return Question.State.ANSWERED
+    if reply.approve is None:
+        raise Invalid({"approve": "This is an approval. Send true or false."})
+    return Question.State.APPROVED if reply.approve else Question.State.DENIED

@@ -1,0 +1,110 @@
+import json
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from runs.actions.blocks import carry_secrets, split_secrets
+from runs.actions.building import build_run
+from runs.actions.conversations import join_conversation
+from runs.actions.idempotency import KeyReused, check_key
+from runs.actions.tags import fill_tags
+from runs.keys import credentials_of
+from runs.models import Block, Run
+from runs.models.records import Origin
+from runs.queue import wake
+from runs.trace import record
+from workspaces.access import access
+from workspaces.errors import Conflict, NotFound
+from workspaces.models import Credential, Membership, Role
+
+
+def start_run(
+    actor: Membership,
+    request: Mapping[str, Any],
+    *,
+    idempotency_key: str = "",
+    wait_for_turn: bool = False,
+    origin: Origin | None = None,
+) -> Run:
+    """Check and freeze a run's settings, and queue its first step.
+
+    The request holds settings, or a `blockId` with any overrides, and may hold an `input`.
+    In a conversation that is busy it is refused, unless it is to `wait_for_turn`.
+    """
+    build = partial(_from_request, actor, request)
+    return start_once(actor, request, idempotency_key, build, wait_for_turn, origin)
+
+
+def start_once(
+    actor: Membership,
+    request: object,
+    key: str,
+    build: Callable[[], Run],
+    wait_for_turn: bool,
+    origin: Origin | None = None,
+) -> Run:
+    """Queue what `build` returns, unless the same request came before under the same key."""
+    actor.require(Role.MEMBER)
+    digest = _digest(request) if key else ""
+    if earlier := _earlier_run(actor, key, digest):
+        return earlier
+    run = build()
+    run.idempotency_key, run.request_digest, run.origin = key, digest, origin or Origin()
+    try:
+        _queue(run, wait_for_turn)
+    except (IntegrityError, Conflict):
+        if earlier := _earlier_run(actor, key, digest):
+            return earlier
+        raise
+    return run
+
+
+def _from_request(actor: Membership, request: Mapping[str, Any]) -> Run:
+    overrides = {name: value for name, value in request.items() if name not in ("blockId", "input")}
+    block = _find_block(actor, request.get("blockId"))
+    saved = block.settings if block else {}
+    secrets = carry_secrets(block.reveal() if block else {}, saved, overrides)
+    given = fill_tags(saved | split_secrets(overrides)[0], request.get("input"))
+    run = build_run(actor, given, secrets)
+    run.block = block
+    return run
+
+
+def _find_block(actor: Membership, block_id: Any) -> Block | None:
+    if block_id is None:
+        return None
+    try:
+        return access(actor, Block, str(block_id))
+    except NotFound as error:
+        raise NotFound(error.message, fields={"blockId": error.message}) from None
+
+
+@transaction.atomic
+def _queue(run: Run, wait_for_turn: bool) -> None:
+    join_conversation(run, wait_for_turn=wait_for_turn)
+    run.save(force_insert=True)
+    used = [credential.pk for credential in credentials_of(run)]
+    # Skipping is fine: whoever holds the lock is writing about the same time.
+    free = Credential.objects.filter(pk__in=used).select_for_update(no_key=True, skip_locked=True)
+    Credential.objects.filter(pk__in=free).update(last_used_at=timezone.now())
+    record(run, "status", status=run.status, phase=run.phase)
+    wake(run)
+
+
+def _earlier_run(actor: Membership, key: str, digest: str) -> Run | None:
+    if not key:
+        return None
+    run = Run.objects.filter(workspace=actor.workspace, idempotency_key=check_key(key)).first()
+    if run and run.request_digest != digest:
+        raise KeyReused
+    return run
+
+
+def _digest(request: object) -> str:
+    # Keyed, because the request may hold secrets.
+    text = json.dumps(request, sort_keys=True)
+    return salted_hmac("runs.request", text, algorithm="sha256").hexdigest()

@@ -1,0 +1,3 @@
+from runs.admin import credentials, runs, triggers, workflows
+
+__all__ = ["credentials", "runs", "triggers", "workflows"]

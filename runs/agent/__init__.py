@@ -1,0 +1,1 @@
+"""What the agent is given: its model and its prompt."""

@@ -1,0 +1,79 @@
+from datetime import datetime
+from uuid import UUID
+
+from ninja import Router, Status
+
+from runs.actions import conversations as actions
+from runs.actions.follow_up import send_message
+from runs.actions.people import Steer
+from runs.api.runs import IdempotencyKey, page_of_runs
+from runs.models import Conversation
+from runs.outputs import RunView, view_run
+from workspaces.access import access
+from workspaces.api.auth import MEMBER, VIEWER, Caller, Slug
+from workspaces.api.bodies import body_of, takes
+from workspaces.api.paging import Limit, Page, page_of
+from workspaces.validation import Record, parse
+
+router = Router(tags=["Conversations"], by_alias=True)
+
+
+class ConversationView(Record):
+    id: UUID
+    conversation_id: str
+    title: str
+    created_at: datetime
+    updated_at: datetime
+
+
+def view(conversation: Conversation) -> ConversationView:
+    return ConversationView(
+        id=conversation.pk,
+        conversation_id=conversation.key,
+        title=conversation.title,
+        created_at=conversation.created_at,
+        updated_at=conversation.updated_at,
+    )
+
+
+@router.get("/conversations", auth=VIEWER, response=Page[ConversationView])
+def list_conversations(request: Caller, slug: Slug, cursor: str = "", limit: Limit = 50) -> object:
+    """Newest first. The first run that names a `conversationId` creates its conversation."""
+    conversations = Conversation.objects.filter(workspace=request.auth.workspace)
+    return page_of(conversations, view, cursor, limit)
+
+
+@router.get("/conversations/{id}", auth=VIEWER, response=ConversationView)
+def get_conversation(request: Caller, slug: Slug, id: str) -> object:
+    """One conversation."""
+    return view(access(request.auth, Conversation, id))
+
+
+@router.get("/conversations/{id}/runs", auth=VIEWER, response=Page[RunView])
+def list_conversation_runs(
+    request: Caller, slug: Slug, id: str, cursor: str = "", limit: Limit = 50
+) -> object:
+    """The conversation's turns, newest first."""
+    return page_of_runs(access(request.auth, Conversation, id).runs.all(), cursor, limit)
+
+
+@router.delete("/conversations/{id}", auth=MEMBER, response={204: None})
+def delete_conversation(request: Caller, slug: Slug, id: str) -> object:
+    """Forget its memory and its sandbox. Its runs stay."""
+    actions.delete_conversation(request.auth, access(request.auth, Conversation, id))
+    return Status(204, None)
+
+
+@router.post(
+    "/conversations/{id}/messages",
+    auth=MEMBER,
+    response={202: RunView},
+    openapi_extra=takes(Steer, {"text": "Add a test for that, too."}),
+)
+def message_conversation(request: Caller, slug: Slug, id: str, key: IdempotencyKey = "") -> object:
+    """Steer the turn that is under way, or else start the next. Returns that run."""
+    conversation = access(request.auth, Conversation, id)
+    text = parse(Steer, body_of(request)).text
+    return Status(
+        202, view_run(send_message(request.auth, conversation, text, idempotency_key=key))
+    )

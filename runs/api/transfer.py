@@ -1,0 +1,69 @@
+from typing import Annotated
+
+from django.http import HttpResponse
+from ninja import Query, Router
+
+from runs.models import Block, Workflow
+from runs.workflows.transfer import exporting
+from runs.workflows.transfer.bundle import Bundle, read_bundle
+from runs.workflows.transfer.importing import Report, import_bundle
+from runs.workflows.transfer.ready_made import READY_MADE, add_ready_made
+from workspaces.access import access
+from workspaces.api.auth import MEMBER, VIEWER, Caller, Slug
+from workspaces.api.bodies import body_of, takes
+from workspaces.api.paging import Limit, Page, slice_of
+from workspaces.validation import Input, Record, parse
+
+router = Router(tags=["Export and import"], by_alias=True)
+
+Ids = Annotated[list[str], Query(default_factory=list)]
+
+
+class ReadyMadeView(Record):
+    id: str
+    name: str
+    description: str
+
+
+class Choice(Input):
+    id: str
+
+
+@router.get("/export", auth=VIEWER, response=Bundle)
+def export_file(request: Caller, slug: Slug, blockId: Ids, workflowId: Ids) -> HttpResponse:  # noqa: N803
+    """All blocks and workflows, or the chosen ones, as a file without secrets."""
+    actor = request.auth
+    if blockId or workflowId:
+        blocks = [access(actor, Block, one) for one in blockId]
+        workflows = [access(actor, Workflow, one) for one in workflowId]
+        bundle = exporting.export(actor.workspace, blocks, workflows)
+    else:
+        bundle = exporting.export_all(actor.workspace)
+    return HttpResponse(bundle.as_file(), content_type="application/json")
+
+
+@router.post(
+    "/import",
+    auth=MEMBER,
+    response=Report,
+    openapi_extra=takes(Bundle, READY_MADE["review-pr"].bundle.as_json()),
+)
+def import_file(request: Caller, slug: Slug) -> object:
+    """Import all of an exported file, or nothing. What the workspace has is never changed."""
+    return import_bundle(request.auth, read_bundle(request.body))
+
+
+@router.get("/ready-made", auth=VIEWER, response=Page[ReadyMadeView])
+def list_ready_made(request: Caller, slug: Slug, cursor: str = "", limit: Limit = 50) -> object:
+    """The blocks and workflows that come with Pullsmith."""
+    offers = READY_MADE.items()
+    views = [ReadyMadeView(id=k, name=one.name, description=one.description) for k, one in offers]
+    return slice_of(views, cursor, limit)
+
+
+@router.post(
+    "/ready-made", auth=MEMBER, response=Report, openapi_extra=takes(Choice, {"id": "fix-issue"})
+)
+def copy_ready_made(request: Caller, slug: Slug) -> object:
+    """Copy one of them into the workspace, as an import would."""
+    return add_ready_made(request.auth, parse(Choice, body_of(request)).id)

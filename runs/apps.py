@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class RunsConfig(AppConfig):
+    name = "runs"
+
+    def ready(self) -> None:
+        from runs.actions.renaming import follow_renaming
+        from workspaces.actions.renaming import renamed
+
+        renamed.connect(follow_renaming)

@@ -1,0 +1,1 @@
+"""Decides when, and on which host, a run may have a sandbox."""

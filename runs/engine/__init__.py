@@ -1,0 +1,13 @@
+"""Moves runs forward in short steps, any of which may be killed and repeated."""
+
+from importlib import import_module
+
+from django.utils.module_loading import import_string
+
+
+def preload() -> None:
+    """Import the steps before the cluster forks, so that its workers share the memory."""
+    import_module("runs.engine.steps")
+    for duty in import_module("runs.engine.health").DUTIES:
+        import_string(duty)
+    import_module("runs.sandboxes").preload()

@@ -1,0 +1,155 @@
+"""Reserves a model call's worst-case cost before it is made, and settles it afterwards.
+
+Locks are taken in one order everywhere: the month's spend, then the run.
+"""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db import transaction
+from django.db.models import F, QuerySet, Sum
+from django.utils import timezone
+
+from runs.agent.pricing import (
+    BYTES_PER_TOKEN,
+    Usage,
+    affordable_output,
+    cost_of,
+    estimate_tokens,
+    worst_case,
+)
+from runs.engine.budget_warning import warn_if_nearly_spent
+from runs.failures import Failure
+from runs.keys import redactor_for
+from runs.models import ModelCall, MonthlySpend, Run
+from runs.models.heartbeat import lease
+from runs.models.usage import this_month
+from runs.modes.transitions import out_of_money, out_of_steps, out_of_time
+from runs.trace import record
+
+# With less room than this a model cannot finish a tool call, and the money would be wasted.
+_SMALLEST_OUTPUT = 256
+# Rather than get less than this, a call waits for others to give their reservations back.
+_ROOMY_OUTPUT = 16_000
+# Stands in for the output limit of a model that states none, when a budget needs one.
+_ASSUMED_OUTPUT = 32_000
+
+
+class Held(Exception):
+    """Calls that are still under way hold the money. Most of it will be free again shortly."""
+
+
+@dataclass(frozen=True)
+class Demand:
+    request_bytes: int
+    most_input: int
+    most_output: int | None
+
+
+@dataclass(frozen=True)
+class _Allowance:
+    name: str
+    left: Decimal
+    held: Decimal
+
+
+@transaction.atomic
+def reserve(run: Run, demand: Demand) -> tuple[ModelCall, int | None]:
+    """Admit a call and return the output limit that it must carry. Raises Failure or Held."""
+    spend = _locked_spend(run)
+    current = run.locked("deadline_at", "paused_at", "model_calls", "cost")
+    current.settings, current.workspace = run.settings, run.workspace
+    if current.seconds_left <= 0:
+        raise out_of_time(current)
+    if current.model_calls >= current.settings.max_steps:
+        raise out_of_steps(current)
+    # A call that reports no usage is charged by this size, which an image would blow up.
+    size = min(demand.request_bytes, demand.most_input * BYTES_PER_TOKEN)
+    call = ModelCall(run=run, spend=spend, request_bytes=size)
+    output = demand.most_output
+    for allowance in _allowances(current, spend):
+        wanted = output or _ASSUMED_OUTPUT
+        output = _fit(run, allowance, demand.most_input, wanted)
+        call.lowered_by = allowance.name if output < wanted else call.lowered_by
+    call.reserved = worst_case(run.model_spec, demand.most_input, output or _ASSUMED_OUTPUT)
+    call.held_until = timezone.now() + lease()
+    call.save()
+    Run.objects.filter(pk=run.pk).update(model_calls=F("model_calls") + 1)
+    return call, output
+
+
+def keep_holding(call: ModelCall) -> None:
+    ModelCall.objects.filter(pk=call.pk).update(held_until=timezone.now() + lease())
+
+
+@transaction.atomic
+def settle(call: ModelCall, usage: Usage, failure: Failure | None = None) -> None:
+    run, cost = call.run, cost_of(call.run.model_spec, usage)
+    spend = MonthlySpend.objects.select_for_update(no_key=True).get(pk=call.spend_id)
+    is_first = ModelCall.objects.filter(pk=call.pk, settled_at=None).update(
+        settled_at=timezone.now(),
+        input_tokens=usage.all_input,
+        output_tokens=usage.output,
+        cost=cost,
+        failure_code=failure.code if failure else "",
+        failure=redactor_for(run).clean(failure.message, 2000) if failure else "",
+    )
+    if not is_first:
+        return
+    spend.cost += cost
+    spend.hosted_cost += cost if run.uses_hosted_key else 0
+    spend.save(update_fields=["cost", "hosted_cost"])
+    Run.objects.filter(pk=run.pk).update(
+        input_tokens=F("input_tokens") + usage.all_input,
+        output_tokens=F("output_tokens") + usage.output,
+        cost=F("cost") + cost,
+    )
+    seconds = (timezone.now() - call.started_at).total_seconds()
+    record(
+        run,
+        "usage",
+        input=usage.all_input,
+        cached=usage.cache_read,
+        output=usage.output,
+        cost=float(cost),
+        durationMs=round(seconds * 1000),
+    )
+    warn_if_nearly_spent(run.workspace, spend)
+
+
+def settle_abandoned_calls() -> None:
+    """The process that streamed these died. Their input is all that we know was spent."""
+    for call in ModelCall.objects.filter(settled_at=None, held_until__lt=timezone.now()):
+        usage = Usage(input=estimate_tokens(call.request_bytes))
+        settle(call, usage, Failure("call_abandoned", "The platform restarted during the call."))
+
+
+def _locked_spend(run: Run) -> MonthlySpend:
+    spends = MonthlySpend.objects.select_for_update(no_key=True).only("cost")
+    return spends.get_or_create(workspace=run.workspace, month=this_month())[0]
+
+
+def _allowances(run: Run, spend: MonthlySpend) -> list[_Allowance]:
+    allowances = []
+    if (cap := run.settings.cost_cap) is not None:
+        allowances.append(_Allowance("cost_limit", cap - run.cost, _held_by(run.calls.all())))
+    if (budget := run.workspace.monthly_budget_usd) is not None:
+        held = _held_by(spend.calls.all())
+        allowances.append(_Allowance("monthly_budget", budget - spend.cost, held))
+    return allowances
+
+
+def _held_by(calls: QuerySet[ModelCall]) -> Decimal:
+    return calls.filter(settled_at=None).aggregate(held=Sum("reserved"))["held"] or Decimal(0)
+
+
+def _fit(run: Run, allowance: _Allowance, most_input: int, wanted: int) -> int:
+    def room(money: Decimal) -> int:
+        return affordable_output(run.model_spec, most_input, wanted, money)
+
+    if room(allowance.left) < min(wanted, _SMALLEST_OUTPUT):
+        raise out_of_money(run, allowance.name)
+    output = room(allowance.left - allowance.held)
+    if allowance.held and output < min(wanted, _ROOMY_OUTPUT):
+        raise Held
+    return output

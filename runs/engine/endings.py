@@ -1,0 +1,27 @@
+"""Anyone may decide that a run is to end. The engine then winds it down."""
+
+from django.db import transaction
+
+from runs.failures import Failure
+from runs.keys import redactor_for
+from runs.models import Run
+from runs.models.records import Ending, RunError
+from runs.queue import wake
+from runs.trace import CONTROL_CHANNEL, notify
+
+
+@transaction.atomic(savepoint=False)
+def end_run(run: Run, status: str, error: RunError | None = None) -> bool:
+    """Decide how the run ends, unless that is decided already. Its runner hears at once."""
+    ending = Ending(status=status, error=error)
+    if not Run.objects.filter(pk=run.pk, ending__status="").update(ending=ending):
+        return False
+    run.ending = ending
+    notify(CONTROL_CHANNEL, run.pk)
+    wake(run)
+    return True
+
+
+def fail_run(run: Run, failure: Failure) -> None:
+    message = redactor_for(run).clean(failure.message, 4000)
+    end_run(run, failure.status, RunError(step=run.phase, code=failure.code, message=message))

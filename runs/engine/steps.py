@@ -1,0 +1,180 @@
+"""Claims a run, executes its current step, and stores what the step says comes next."""
+
+import logging
+from datetime import timedelta
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.utils import timezone
+
+from runs import modes
+from runs.capacity import admission
+from runs.engine import lease, turns
+from runs.engine.endings import end_run, fail_run
+from runs.failures import Failure, Interrupted, Pending, Queued, Setback
+from runs.keys import redactor_for
+from runs.log_context import about
+from runs.models import Run, Status
+from runs.modes.transitions import Finish, Next, Wait, out_of_time
+from runs.notices import announce_end
+from runs.queue import enqueue, wake
+from runs.sandboxes import attempts
+from runs.trace import note, record
+
+logger = logging.getLogger(__name__)
+
+_MOST_TRIES = 8
+_LONGEST_BACKOFF = 60
+_QUEUE_CHECK_SECONDS = 15
+_WRITTEN_BY_OTHERS = ("ending", "deadline_at", "paused_at", "next_wake_at")
+
+Outcome = Next | Wait | Finish | Failure
+
+
+def advance(run_id: str) -> None:
+    """The one task behind every mode. It goes on for as long as the run need not wait."""
+    while take_step(run_id):
+        pass
+
+
+def take_step(run_id: str) -> bool:
+    """Returns whether the next step is due at once, and is left to the caller."""
+    if home := admission.home_of(run_id):
+        enqueue("runs.engine.steps.advance", run_id, host=home)
+        return False
+    run = lease.claim(run_id)
+    if run is None:
+        return False
+    with lease.renewed(run), about(run.pk, lambda: redactor_for(run)):
+        goes_on = not run.is_ending and _store(run, _execute(run))
+        if run.is_ending:
+            _wind_down(run)
+        admission.release(run)
+    return goes_on
+
+
+@transaction.atomic
+def _begin(run: Run) -> None:
+    run.status, run.started_at = Status.RUNNING, timezone.now()
+    run.deadline_at = run.started_at + timedelta(seconds=run.settings.time_limit)
+    run.paused_at = None
+    run.save(update_fields=["status", "started_at", "deadline_at", "paused_at"])
+    record(run, "status", status=run.status, phase=run.phase)
+
+
+def _execute(run: Run) -> Outcome:
+    if run.tries > _MOST_TRIES:
+        return Failure("worker_lost", "The worker died each time. The server's log may say why.")
+    try:
+        if not turns.take_turn(run):
+            raise Queued("An earlier turn of this conversation is under way.")
+        if run.started_at is None:
+            _begin(run)
+        return modes.step_of(run)(run)
+    except Queued as reason:
+        if run.progress.queued_because != str(reason):
+            run.progress.queued_because = str(reason)
+            note(run, f"{reason} This run waits for it.")
+        return Wait(_QUEUE_CHECK_SECONDS, Status.QUEUED, counts_as_time=False)
+    except Interrupted:
+        return Wait(0)
+    except Pending:
+        return Wait(1)
+    except Failure as failure:
+        return failure
+    except (OperationalError, InterfaceError):
+        raise  # Without the database nothing can be stored. The lease runs out and we try again.
+    except OSError as error:
+        logger.exception("Step %s of run %s failed", run.phase, run.pk)
+        return Failure("host_error", f"The worker's machine refused: {error.strerror or error}.")
+    except Exception as error:
+        logger.exception("Step %s of run %s failed", run.phase, run.pk)
+        return Failure("internal_error", f"{type(error).__name__}; see the server's log.")
+
+
+@transaction.atomic
+def _store(run: Run, outcome: Outcome) -> bool:
+    current = run.locked(*_WRITTEN_BY_OTHERS, "step_number", "status", "phase")
+    if current.step_number != run.step_number:
+        return False
+    if isinstance(outcome, Wait) and not outcome.counts_as_time:
+        current.pause_clock()
+    else:
+        current.resume_clock()
+    run.ending, run.deadline_at, run.paused_at = (
+        current.ending,
+        current.deadline_at,
+        current.paused_at,
+    )
+    wait = _apply(run, outcome)
+    run.save(update_fields=["status", "phase", "mode", "settings", "progress", "delivery", "tries"])
+    if run.is_ending:
+        return False
+    if (run.status, run.phase) != (current.status, current.phase):
+        record(run, "status", status=run.status, phase=run.phase)
+    if isinstance(outcome, Next):
+        # No task is queued. Should this worker die now, the sweep finds the run overdue.
+        Run.objects.filter(pk=run.pk).update(lease_until=None, next_wake_at=timezone.now())
+        return True
+    _release(run, 0 if current.next_wake_at else wait)
+    return False
+
+
+def _apply(run: Run, outcome: Outcome) -> float:
+    """Return the seconds until the next step."""
+    if isinstance(outcome, Setback) and (wait := _backoff(run, outcome)) is not None:
+        note(run, f"{outcome.message} Trying again in {wait:.0f} s.")
+        return wait
+    run.tries = 0
+    match outcome:
+        case Next(step):
+            run.status, run.phase = Status.RUNNING, step
+        case Wait(seconds, status, counts_as_time) if seconds <= 0 or not counts_as_time:
+            run.status = status
+            return seconds
+        case Wait(seconds, status) if run.seconds_left > 0:
+            run.status = status
+            return min(seconds, run.seconds_left)
+        case Wait():
+            fail_run(run, out_of_time(run))
+        case Finish(status):
+            end_run(run, status)
+        case Failure():
+            fail_run(run, outcome)
+    return 0
+
+
+def _backoff(run: Run, setback: Setback) -> float | None:
+    if setback.after is not None:
+        run.tries = 0
+        return setback.after if setback.after < max(run.seconds_left, _LONGEST_BACKOFF) else None
+    return min(2 ** (run.tries - 1), _LONGEST_BACKOFF) if run.tries < _MOST_TRIES else None
+
+
+def _wind_down(run: Run) -> None:
+    """A run is over only once its work is saved, its calls are paid and its sandbox is gone."""
+    is_closed = attempts.close(run)
+    with transaction.atomic():
+        current = run.locked()
+        if current.step_number != run.step_number:
+            return
+        if not is_closed:
+            _release(run, 0.2)
+            return
+        modes.conclude(run)
+        run.save(update_fields=["ending", "delivery"])
+        run.status, run.finished_at = run.ending.status, timezone.now()
+        run.lease_until = run.next_wake_at = None
+        run.save(update_fields=["status", "finished_at", "lease_until", "next_wake_at"])
+        turns.end_turn(run)
+        announce_end(run)
+        if run.origin.when_finished:
+            enqueue(run.origin.when_finished, str(run.pk))
+        error = run.error and run.error.model_dump()
+        record(run, "status", status=run.status, phase=run.phase, error=error, final=True)
+    logger.info("Ended: %s", f"{run.status}, {run.error.code}" if run.error else run.status)
+    turns.wake_successors(run)
+
+
+def _release(run: Run, wait: float) -> None:
+    Run.objects.filter(pk=run.pk).update(lease_until=None)
+    wake(run, timezone.now() + timedelta(seconds=wait))

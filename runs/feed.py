@@ -1,0 +1,140 @@
+"""Follows a run's trace. Followers that keep up share one read and one rendering of it."""
+
+import asyncio
+import random
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import NamedTuple
+from uuid import UUID
+
+from runs.live import in_database, subscription, wait_for
+from runs.models import Event, Run
+from runs.trace import EVENTS_CHANNEL
+
+Render = Callable[[Event], str]
+
+_PAGE = 500
+_QUIET_SECONDS = 5
+_PERMIT_SECONDS = 5
+_RENEW_AFTER_SECONDS = (3.5, 4.5)  # a range, so that those who connect together drift apart
+
+
+class _Batch(NamedTuple):
+    """Every event with `after < seq <= last`, rendered."""
+
+    after: int
+    last: int
+    frames: dict[int, str]
+    is_final: bool
+
+
+async def follow(
+    run_id: UUID, after: int, render: Render, *, while_allowed: Callable[[], bool]
+) -> AsyncIterator[list[str]]:
+    """Yield the run's events in batches until it is over, and an empty batch in quiet times.
+
+    Followers share by `render`, so it must not depend on who is looking.
+    `while_allowed` is asked every few seconds, so that someone who loses access stops seeing it.
+    """
+    with _joined(run_id, render) as feed, closing(_Permit(while_allowed)) as permit:
+        while True:
+            batch = await feed.batch_after(after)
+            if not await permit.holds():
+                return
+            yield [frame for seq, frame in batch.frames.items() if seq > after]
+            if batch.is_final:
+                return
+            after = max(after, batch.last)
+
+
+class _Permit:
+    """Is renewed shortly before it lapses, so that events seldom wait for the check."""
+
+    def __init__(self, is_allowed: Callable[[], bool]) -> None:
+        self._is_allowed, self._checked_at = is_allowed, time.monotonic()
+        self._renewal = asyncio.create_task(self._renew())
+
+    async def holds(self) -> bool:
+        while self._renewal.done() or self._age() >= _PERMIT_SECONDS:
+            if not await self._renewal:
+                return False
+            self._renewal = asyncio.create_task(self._renew())
+        return True
+
+    def close(self) -> None:
+        self._renewal.cancel()
+
+    async def _renew(self) -> bool:
+        await asyncio.sleep(random.uniform(*_RENEW_AFTER_SECONDS) - self._age())
+        is_allowed = await in_database(self._is_allowed)
+        self._checked_at = time.monotonic()
+        return is_allowed
+
+    def _age(self) -> float:
+        return time.monotonic() - self._checked_at
+
+
+class _Feed:
+    """The newest batch of one run. It keeps no more, so a slow follower costs no memory."""
+
+    def __init__(self, run_id: UUID, render: Render) -> None:
+        self.followers = 0
+        self._run_id, self._render = run_id, render
+        self._cleanup = ExitStack()
+        self._news = self._cleanup.enter_context(subscription(EVENTS_CHANNEL, run_id))
+        self._newest: _Batch | None = None
+        self._reading: asyncio.Task[_Batch] | None = None
+
+    async def batch_after(self, after: int) -> _Batch:
+        batch = self._newest
+        if batch is None or (after >= batch.last and not batch.is_final):
+            batch = await self._advance()
+        if after < batch.after:  # this follower is behind, and catches up by itself
+            return await in_database(_read, self._run_id, after, self._render)
+        return batch
+
+    def close(self) -> None:
+        self._cleanup.close()
+        if self._reading:
+            self._reading.cancel()
+
+    async def _advance(self) -> _Batch:
+        if self._reading is None or self._reading.done():
+            self._reading = asyncio.create_task(self._read_next())
+        return await asyncio.shield(self._reading)  # one who leaves must not cancel it for all
+
+    async def _read_next(self) -> _Batch:
+        if self._newest and len(self._newest.frames) < _PAGE:
+            await wait_for(self._news, _QUIET_SECONDS)
+        after = self._newest.last if self._newest else None
+        self._newest = await in_database(_read, self._run_id, after, self._render)
+        return self._newest
+
+
+_feeds: dict[tuple[UUID, Render], _Feed] = {}
+
+
+@contextmanager
+def _joined(run_id: UUID, render: Render) -> Iterator[_Feed]:
+    key = (run_id, render)
+    feed = _feeds[key] = _feeds.get(key) or _Feed(run_id, render)
+    feed.followers += 1
+    try:
+        yield feed
+    finally:
+        feed.followers -= 1
+        if not feed.followers:
+            _feeds.pop(key).close()
+
+
+def _read(run_id: UUID, after: int | None, render: Render) -> _Batch:
+    """With no `after`, from the present end of the trace."""
+    # The run first: its last event commits together with its end.
+    state = Run.objects.filter(pk=run_id).values_list("last_seq", "finished_at").first()
+    end, is_over = (state[0], state[1] is not None) if state else (0, True)
+    after = end if after is None else after
+    unread = Event.objects.filter(run_id=run_id, seq__gt=after, seq__lte=end)
+    frames = {event.seq: render(event) for event in unread[:_PAGE]} if after < end else {}
+    last = max(frames) if len(frames) == _PAGE else end
+    return _Batch(after, last, frames, is_final=is_over and last == end)

@@ -1,0 +1,1 @@
+"""The only door for runners. All that comes through it is untrusted."""

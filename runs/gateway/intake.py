@@ -1,0 +1,134 @@
+"""Checks, cleans and stores what a runner sends: events, work, and its final report."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO, Any, Literal, cast
+
+from django.core.files import File
+from django.db import transaction
+from django.http import HttpRequest
+from django.utils import timezone
+from pydantic import BaseModel, Field, ValidationError
+
+from pullsmith_wire.protocol import ANSWER_LIMIT, MAX_EVENT_BATCH
+from runs.engine.endings import fail_run
+from runs.failures import Failure
+from runs.gateway.event_shapes import SHAPES
+from runs.github import patches
+from runs.keys import redactor_for
+from runs.models import Attempt, Run, Status, Work
+from runs.models.records import Figures
+from runs.queue import wake
+from runs.sandboxes import setup_cache
+from runs.stored_files import discard
+from runs.trace import Entry, append, record
+from workspaces.errors import Forbidden, Invalid
+from workspaces.validation import parse
+
+_MOST_TRACE_BYTES = 256 * 1024 * 1024
+
+
+class _Event(BaseModel):
+    number: int = Field(ge=1, lt=2**31)
+    type: str
+    at: float = Field(ge=0, lt=2**33)
+    data: dict[str, Any]
+
+
+class _Batch(BaseModel):
+    events: list[_Event] = Field(max_length=MAX_EVENT_BATCH)
+
+
+class _Round(BaseModel):
+    ref: str = ""
+    commits: int = -1
+    decisions: str = ""
+
+
+class _Report(BaseModel):
+    outcome: Literal["answered", "failed", "stopped"]
+    answer: str = ""
+    verified: bool | None = None
+    round: _Round = _Round()
+    code: str = Field("stopped", pattern=r"^[a-z_]{1,40}$")
+    message: str = ""
+    figures: dict[str, int] = Field({}, max_length=10)
+
+
+@transaction.atomic
+def take_events(attempt: Attempt, body: dict[str, Any]) -> None:
+    batch = parse(_Batch, body)
+    counters = Attempt.objects.select_for_update(no_key=True).only("acknowledged", "stored_bytes")
+    current = counters.get(pk=attempt.pk)
+    fresh = [event for event in batch.events if event.number > current.acknowledged]
+    if not fresh:
+        return
+    entries = [entry for event in fresh if (entry := _entry(event))]
+    current.acknowledged = fresh[-1].number
+    current.stored_bytes += sum(len(json.dumps(entry.data)) + 200 for entry in entries)
+    current.save(update_fields=["acknowledged", "stored_bytes"])
+    if current.stored_bytes > _MOST_TRACE_BYTES:
+        message = f"The trace grew past {_MOST_TRACE_BYTES >> 20} MB."
+        fail_run(attempt.run, Failure("trace_limit", message, status=Status.EXHAUSTED))
+    elif entries:
+        append(attempt.run, entries)
+
+
+def take_work(attempt: Attempt, request: HttpRequest) -> None:
+    run, redactor = attempt.run, redactor_for(attempt.run)
+    with tempfile.NamedTemporaryFile() as patch:
+        shutil.copyfileobj(request, patch)
+        patch.flush()
+        try:
+            files = redactor.clean(patches.changed_files(Path(patch.name)), 4096)
+        except Failure as failure:
+            raise Invalid({"body": failure.message}) from None
+        diff = patches.readable_diff(Path(patch.name), redactor)
+        patch.seek(0)
+        digest = hashlib.file_digest(patch, "sha256").hexdigest()
+        storage = Work._meta.get_field("patch").storage
+        name = storage.save(f"work/{run.pk}-{uuid.uuid4().hex[:8]}.patch", File(patch))
+    # The old patch goes only when the new one is on record, so that there is always one.
+    with transaction.atomic():
+        run.locked("pk")
+        replaced = Work.objects.filter(run=run).values_list("patch", flat=True).first()
+        fields = {"patch": name, "changed_files": files, "diff": diff, "digest": digest}
+        checkout = attempt.job["checkout"]
+        base_sha = checkout.get("work_base", checkout["sha"])
+        Work.objects.update_or_create(run=run, defaults={**fields, "base_sha": base_sha})
+        record(run, "work", changedFiles=files[:100], count=len(files))
+    if replaced:
+        discard(replaced)
+
+
+def take_cache(attempt: Attempt, request: HttpRequest) -> None:
+    setup = attempt.job.get("setup", {})
+    if not setup.get("may_cache"):
+        raise Forbidden("This run may not write the cache.")
+    setup_cache.store(attempt.run, setup["key"], cast(IO[bytes], request))
+
+
+@transaction.atomic
+def take_report(attempt: Attempt, body: dict[str, Any]) -> None:
+    cleaned = redactor_for(attempt.run).clean(body, ANSWER_LIMIT)
+    report = parse(_Report, cleaned).model_dump()
+    if Attempt.objects.filter(pk=attempt.pk, report__isnull=True).update(report=report):
+        run = attempt.run.locked("figures")
+        totals = {name: count + report["figures"].get(name, 0) for name, count in run.figures}
+        run.figures, run.takes_messages = Figures(**totals), False
+        run.save(update_fields=["figures", "takes_messages"])
+    wake(Run.objects.only("host").get(pk=attempt.run_id))
+
+
+def _entry(event: _Event) -> Entry | None:
+    """None for what has no place in a trace. Refusing it would only have it sent again."""
+    try:
+        data = SHAPES[event.type].model_validate(event.data).model_dump()
+    except (KeyError, ValidationError):
+        return None
+    return Entry(event.type, data, min(datetime.fromtimestamp(event.at, UTC), timezone.now()))

@@ -1,0 +1,66 @@
+"""Stores the screenshots of the agent's browser, and puts them into the trace."""
+
+import base64
+import uuid
+from contextlib import suppress
+from typing import Any
+
+from django.core.files.base import ContentFile
+from django.db import transaction
+from django.urls import reverse
+from pydantic import BaseModel, Field
+
+from runs.models import Attachment, Attempt, Run
+from runs.trace import record
+from workspaces.errors import Forbidden, Invalid
+from workspaces.validation import parse
+
+MOST_SCREENSHOTS = 50
+MOST_BYTES = 2 * 1024 * 1024
+
+# The first bytes decide, because the sandbox could call anything an image.
+_FORMATS = {b"\xff\xd8\xff": "jpeg", b"\x89PNG\r\n\x1a\n": "png"}
+
+
+class _Upload(BaseModel):
+    call: str = Field(max_length=100)
+    url: str = Field(max_length=4000)
+    image: str  # in base64
+
+
+def take_screenshot(attempt: Attempt, body: dict[str, Any]) -> str:
+    """Return what to tell the agent."""
+    if "browser" not in attempt.job:
+        raise Forbidden("This run has no browser.")
+    upload = parse(_Upload, body)
+    image, kind = _decode(upload.image)
+    if len(image) > MOST_BYTES:
+        return f"The screenshot is not in the trace: it is larger than {MOST_BYTES >> 20} MB."
+    if not _keep_once(attempt.run, upload, image, kind):
+        return f"The screenshot is not in the trace, which holds at most {MOST_SCREENSHOTS}."
+    return "The screenshot is in the run's trace."
+
+
+def _decode(text: str) -> tuple[bytes, str]:
+    with suppress(ValueError):
+        image = base64.b64decode(text, validate=True)
+        for start, kind in _FORMATS.items():
+            if image.startswith(start):
+                return image, kind
+    raise Invalid({"image": "Send a JPEG or a PNG, in base64."})
+
+
+@transaction.atomic
+def _keep_once(run: Run, upload: _Upload, image: bytes, kind: str) -> bool:
+    """Return False if there is no room."""
+    run.locked()
+    own_id = uuid.uuid5(run.pk, upload.call)  # the same when the runner sends it again
+    kept = list(run.attachments.values_list("pk", flat=True))
+    if own_id in kept or len(kept) >= MOST_SCREENSHOTS:
+        return own_id in kept
+    attachment = Attachment(id=own_id, workspace=run.workspace, run=run)
+    attachment.content_type = f"image/{kind}"
+    attachment.file.save(f"{own_id}.{kind}", ContentFile(image))
+    path = reverse("attachment", args=[run.workspace.slug, own_id])
+    record(run, "screenshot", id=str(own_id), url=upload.url, path=path)
+    return True

@@ -1,0 +1,118 @@
+"""Carries out a tool call, if the attempt's own job offers it and a person, if needed, agrees."""
+
+import functools
+import hashlib
+import json
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from pullsmith_wire.protocol import ANSWER_LIMIT, PUBLISH
+from pullsmith_wire.text import shorten
+from runs.engine.endings import fail_run
+from runs.failures import Failure
+from runs.gateway.once import OTHER_ARGUMENTS, once
+from runs.keys import redactor_for
+from runs.live import in_database
+from runs.models import Attempt, Question, Status, Work
+from runs.models.settings import Mode
+from runs.questions import Unanswered, ask
+from runs.tools import TOOLS
+from runs.tools.base import ToolError
+from runs.tools.workspace import calling
+from workspaces.errors import Invalid
+from workspaces.validation import parse
+
+
+class _Request(BaseModel):
+    call: str = Field(max_length=100)
+    name: str
+    arguments: dict[str, Any]
+    approval_only: bool = False  # for a tool that Pi or the runner then carries out
+
+    @property
+    def text(self) -> str:
+        """What a person who is asked about it sees."""
+        return f"{self.name} {json.dumps(self.arguments, indent=2, ensure_ascii=False)}"
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+
+async def carry_out(attempt: Attempt, body: dict[str, Any]) -> dict[str, Any]:
+    redactor = redactor_for(attempt.run)
+    request = parse(_Request, redactor.clean(body, ANSWER_LIMIT))
+    try:
+        reply: dict[str, Any] = {"text": await _call(attempt, request)}
+    except Unanswered:
+        reply = {"pending": True}
+    except (Invalid, ToolError) as error:
+        reply = {"error": str(error)}
+    except Failure as failure:
+        await in_database(fail_run, attempt.run, failure)
+        reply = {"error": "The run ends here.", "final": True}
+    return dict(redactor.clean(reply, ANSWER_LIMIT))
+
+
+async def _call(attempt: Attempt, request: _Request) -> str:
+    if attempt.run.is_ending:
+        raise Failure("run_over", "The run is over.")
+    await in_database(attempt.refresh_from_db, fields=["job"])
+    if request.name == PUBLISH:
+        return await _ask_to_publish(attempt, request.call)
+    offered = {tool["name"] for tool in attempt.job["tools"]}
+    if request.name not in offered and not request.approval_only:
+        raise ToolError(f"This run has no tool named {request.name}.")
+    if request.name not in TOOLS and not request.approval_only:
+        return await _call_workspace_tool(attempt, request)
+    tool = None if request.approval_only else parse(TOOLS[request.name], request.arguments)
+    if request.name in attempt.job["gated"]:
+        await _ask_to_call(attempt, request)
+    return await tool.carry_out(attempt, request.call) if tool else "Approved."
+
+
+async def _call_workspace_tool(attempt: Attempt, request: _Request) -> str:
+    run = attempt.run
+    # Longer ones were cut on their way in, and would be carried out with a hole in them.
+    if len(request.text) > ANSWER_LIMIT:
+        raise ToolError(f"The arguments may have {ANSWER_LIMIT:,} characters at most.")
+    tool = await in_database(calling.allowed_tool, run, request.name)
+    calling.prepare(tool, request.arguments)  # so that nobody is asked about a faulty call
+    act = functools.partial(calling.carry_out, run, request.name, request.arguments)
+    if request.name in attempt.job["gated"] or calling.needs_approval(run, tool):
+        await _ask_to_call(attempt, request)
+    elif not tool.writes:
+        return await act()
+    return await once(run, request.call, request.digest, act)
+
+
+async def _ask_to_call(attempt: Attempt, request: _Request) -> None:
+    kind = Question.Kind.APPROVAL
+    question = await ask(attempt.run, request.call, kind, request.text, request.digest)
+    if question.work_digest != request.digest:
+        raise ToolError(OTHER_ARGUMENTS)
+    if question.state != Question.State.APPROVED:
+        raise ToolError(f"A person denied this call. {question.answer}".strip())
+
+
+async def _ask_to_publish(attempt: Attempt, call: str) -> str:
+    run = attempt.run
+    work = await in_database(Work.objects.filter(run=run).exclude(changed_files=[]).first)
+    if work is None and run.mode != Mode.UPDATE_PR:
+        return "There is nothing to publish."
+    digest, files = (work.digest, work.changed_files) if work else ("", ["none"])
+    denied = run.questions.filter(kind=Question.Kind.PUBLISH, state=Question.State.DENIED)
+    # The agent has heard the reason and changed nothing, so asking again would only pester.
+    if await in_database(denied.filter(work_digest=digest).exclude(call=call).exists):
+        raise _publishing_denied()
+    text = f"Publish to {run.progress.branch}? Changed files: {shorten(', '.join(files), 2000)}"
+    question = await ask(run, call, Question.Kind.PUBLISH, text, digest)
+    if question.state == Question.State.APPROVED:
+        return "Approved."
+    raise ToolError(question.answer) if question.answer else _publishing_denied()
+
+
+def _publishing_denied() -> Failure:
+    message = "A person refused to have this published. The patch is kept."
+    return Failure("publish_denied", message, status=Status.CANCELLED)

@@ -1,0 +1,132 @@
+"""The runner's requests, apart from model calls. Each may be repeated without harm."""
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.utils import timezone
+from pydantic import BaseModel, Field
+
+from pullsmith_wire.protocol import Job
+from runs.downloads import download, download_patch
+from runs.failures import Failure
+from runs.gateway import intake, orders, screenshots, tool_calls
+from runs.gateway.door import door, json_in
+from runs.keys import redactor_for, ssh_login
+from runs.live import in_database, subscription, wait_for
+from runs.models import Attempt, SetupCache
+from runs.trace import CONTROL_CHANNEL
+from workspaces.errors import NotFound
+from workspaces.validation import parse
+
+_UNCUT = 10_000_000
+
+
+class _Position(BaseModel):
+    after: int = Field(0, ge=0, lt=2**63)  # the last message that the runner has
+    wait: bool = False
+
+
+@door("GET", hurried=True)
+async def job(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    return JsonResponse(await in_database(_hand_out_job, attempt))
+
+
+@door("GET", hurried=True)
+async def source(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    return await in_database(_source_of, attempt)
+
+
+@door("GET", hurried=True)
+async def control(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    """A long poll, which is also the runner's heartbeat."""
+    asked = parse(_Position, request.GET.dict())
+    with subscription(CONTROL_CHANNEL, attempt.run_id) as news:
+        found = await in_database(orders.orders_for, attempt, asked.after)
+        if asked.wait and not (found["stop"] or found["messages"]):
+            await wait_for(news, settings.LEASE_SECONDS / 4)
+            found = await in_database(orders.orders_for, attempt, asked.after)
+    return JsonResponse(found)
+
+
+@door("POST", hurried=True)
+async def closing(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    after = parse(_Position, json_in(request)).after
+    return JsonResponse(await in_database(orders.last_messages, attempt, after), safe=False)
+
+
+@door("GET")
+async def ssh(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    return JsonResponse(await in_database(_ssh_access, attempt))
+
+
+@door("GET")
+async def patch(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    return await in_database(download_patch, attempt.run)
+
+
+@door("GET")
+async def load_cache(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    return await in_database(_cache_of, attempt)
+
+
+@door("PUT")
+async def save_cache(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    await in_database(intake.take_cache, attempt, request)
+    return JsonResponse({})
+
+
+@door("POST", after_end=True, hurried=True)
+async def events(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    await in_database(intake.take_events, attempt, json_in(request))
+    return JsonResponse({})
+
+
+@door("PUT", after_end=True, hurried=True)
+async def work(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    await in_database(intake.take_work, attempt, request)
+    return JsonResponse({})
+
+
+@door("PUT")
+async def screenshot(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    text = await in_database(screenshots.take_screenshot, attempt, json_in(request))
+    return JsonResponse({"text": text})
+
+
+@door("POST")
+async def tools(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    return JsonResponse(await tool_calls.carry_out(attempt, json_in(request)))
+
+
+@door("POST", hurried=True)
+async def report(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    await in_database(intake.take_report, attempt, json_in(request))
+    return JsonResponse({})
+
+
+def _hand_out_job(attempt: Attempt) -> Job:
+    Attempt.objects.filter(pk=attempt.pk, launched_at=None).update(launched_at=timezone.now())
+    cleaned: Job = redactor_for(attempt.run).clean(attempt.job, _UNCUT)
+    return cleaned
+
+
+def _source_of(attempt: Attempt) -> HttpResponseBase:
+    return download(Attempt.objects.only("source").get(pk=attempt.pk).source, "application/x-tar")
+
+
+def _ssh_access(attempt: Attempt) -> dict[str, object]:
+    if "remote" not in attempt.job:
+        raise NotFound("This run uses no SSH.")
+    try:
+        return {"target": attempt.job["remote"]["target"], "login": ssh_login(attempt.run)}
+    except Failure as failure:
+        raise NotFound(failure.message) from None
+
+
+def _cache_of(attempt: Attempt) -> HttpResponseBase:
+    key = attempt.job.get("setup", {}).get("key")
+    try:
+        cache = SetupCache.objects.get(workspace=attempt.run.workspace, key=key)
+        return download(cache.archive, "application/x-tar")
+    except (SetupCache.DoesNotExist, FileNotFoundError):
+        SetupCache.objects.filter(workspace=attempt.run.workspace, key=key).delete()
+        raise NotFound("There is no such cache.") from None

@@ -1,0 +1,88 @@
+"""A pull request at one moment, as far as Babysit cares."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Comment:
+    author: str
+    body: str
+    is_bot: bool
+    is_trusted: bool
+    is_our_reply: bool
+    is_published: bool
+
+
+@dataclass(frozen=True)
+class Thread:
+    """An unresolved one."""
+
+    id: str
+    path: str
+    line: int | None
+    url: str
+    is_outdated: bool
+    is_whole: bool
+    comments: tuple[Comment, ...]
+
+    @property
+    def is_skipped(self) -> bool:
+        is_trusted = all(comment.is_trusted for comment in self.comments)
+        return not (self.is_whole and self.comments and is_trusted)
+
+    @property
+    def is_actionable(self) -> bool:
+        return not self.is_skipped and not self.comments[-1].is_our_reply
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: Literal["passed", "failed", "pending", "missing"]
+    is_required: bool
+    owner: str = ""  # the app or account that reports it
+    job_id: int | None = None  # in GitHub Actions
+    details: str = ""
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A bot's submitted review, or its comment on the pull request itself."""
+
+    login: str
+    at: datetime
+    body: str
+    reviewed_sha: str | None  # None for a comment
+
+
+@dataclass(frozen=True)
+class PullState:
+    is_open: bool
+    is_fork: bool
+    has_conflict: bool
+    head_sha: str
+    head_ref: str
+    base_ref: str
+    threads: tuple[Thread, ...]
+    has_unread_threads: bool
+    checks: tuple[Check, ...]  # of the commit that was asked about
+    has_startup_failure: bool
+    remarks: tuple[Remark, ...]
+
+    @property
+    def threads_clean(self) -> bool:
+        return not self.threads and not self.has_unread_threads
+
+    @property
+    def checks_green(self) -> bool:
+        return all(check.state == "passed" for check in self.checks if check.is_required)
+
+    @property
+    def actionable(self) -> list[Thread]:
+        return [thread for thread in self.threads if thread.is_actionable]
+
+    @property
+    def failing(self) -> list[Check]:
+        return [check for check in self.checks if check.is_required and check.state == "failed"]

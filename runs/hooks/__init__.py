@@ -1,0 +1,1 @@
+"""Where other services' webhooks arrive."""

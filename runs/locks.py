@@ -1,0 +1,36 @@
+"""PostgreSQL's advisory locks, which hold across all hosts."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+
+# Any 64-bit numbers that nobody else would pick.
+SLOTS = int.from_bytes(b"ps:slots")
+JOINING = int.from_bytes(b"ps:hosts")
+BACKUP = int.from_bytes(b"ps:files")
+
+
+@contextmanager
+def exclusively(lock: int) -> Iterator[None]:
+    """A transaction that runs alone among those that take this lock."""
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [lock])
+        yield
+
+
+@contextmanager
+def holding(lock: int) -> Iterator[None]:
+    """Hold it without a transaction."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [lock])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [lock])
+
+
+def is_held_elsewhere(lock: int) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_xact_lock_shared(%s)", [lock])
+        return not cursor.fetchone()[0]

@@ -1,0 +1,45 @@
+from runs.models.attachment import Attachment
+from runs.models.attempt import Attempt, Work
+from runs.models.block import Block
+from runs.models.conversation import Conversation, Memory
+from runs.models.event import Event
+from runs.models.heartbeat import Heartbeat
+from runs.models.host import Host, Slot
+from runs.models.notification import Notifier
+from runs.models.question import Question, Steering
+from runs.models.review import Review
+from runs.models.run import Run, Status
+from runs.models.sandbox import Sandbox
+from runs.models.setup_cache import SetupCache
+from runs.models.trigger import Firing, Trigger
+from runs.models.usage import ModelCall, MonthlySpend
+from runs.models.workflow import Workflow
+from runs.models.workspace_tool import OfferedTool, ToolUse
+
+__all__ = [
+    "Attachment",
+    "Attempt",
+    "Block",
+    "Conversation",
+    "Event",
+    "Firing",
+    "Heartbeat",
+    "Host",
+    "Memory",
+    "ModelCall",
+    "MonthlySpend",
+    "Notifier",
+    "OfferedTool",
+    "Question",
+    "Review",
+    "Run",
+    "Sandbox",
+    "SetupCache",
+    "Slot",
+    "Status",
+    "Steering",
+    "ToolUse",
+    "Trigger",
+    "Work",
+    "Workflow",
+]

@@ -1,0 +1,65 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from runs.models.fields import record_field
+from runs.models.run import Run
+from runs.models.sandbox import Sandbox
+from workspaces.validation import Record
+
+
+class Description(Record):
+    """How the agent would describe its change."""
+
+    title: str = ""
+    body: str = ""
+    commit_message: str = ""
+
+
+class Attempt(models.Model):
+    """One turn of the agent in one sandbox. A run token belongs to an attempt."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="attempts")
+    sandbox = models.ForeignKey(Sandbox, on_delete=models.SET_NULL, null=True)
+    token_digest = models.CharField(max_length=64, db_index=True, blank=True)
+    job = models.JSONField()
+    # A conversation's turn, which people can steer and whose sandbox is kept. Not a fixing round.
+    is_turn = models.BooleanField(default=True)
+    source = models.FileField(upload_to="sources")
+    description = record_field(Description)
+    report = models.JSONField(null=True)
+    acknowledged = models.PositiveIntegerField(default=0)  # the runner's own event number
+    stored_bytes = models.PositiveBigIntegerField(default=0)
+    is_salvaging = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    launched_at = models.DateTimeField(null=True)
+    last_seen_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["created_at"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["run"], condition=models.Q(ended_at=None), name="one_open_attempt"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"attempt {self.pk}"
+
+
+class Work(models.Model):
+    """The latest snapshot of what the agent changed, as a patch on `base_sha`."""
+
+    run = models.OneToOneField(Run, on_delete=models.CASCADE, related_name="work")
+    base_sha = models.CharField(max_length=64)
+    patch = models.FileField(upload_to="work")
+    digest = models.CharField(max_length=64)
+    changed_files = models.JSONField(default=list)
+    diff = models.TextField(blank=True)  # for reading: redacted, bounded, without binary data
+    updated_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"work of run {self.run_id}"

@@ -1,0 +1,32 @@
+from django.db import models
+
+from workspaces.models import Owned
+from workspaces.sealing import Unreadable, unseal
+
+
+class Block(Owned):
+    """A saved set of settings. They may be incomplete and may hold tags."""
+
+    name = models.CharField(max_length=100)
+    settings = models.JSONField(default=dict, blank=True)
+    sealed = models.TextField(editable=False, blank=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["workspace", "name"], name="one_block_per_name")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def secret_names(self) -> list[str]:
+        try:
+            return sorted(self.reveal())
+        except Unreadable:
+            return []
+
+    def reveal(self) -> dict[str, str]:
+        """The secrets that were typed into the block, by the name of their setting."""
+        return unseal(self.sealed)

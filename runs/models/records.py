@@ -1,0 +1,113 @@
+"""The JSON that a run keeps: what it delivered, how far it has come, and how it ended."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from runs.models.babysit import StopReason, Watch
+from workspaces.validation import Record
+
+
+class Price(Record):
+    """USD per million tokens, in the shape of Pi's catalog."""
+
+    input: Decimal
+    output: Decimal
+    cache_read: Decimal = Decimal(0)
+    cache_write: Decimal = Decimal(0)
+    input_tokens_above: int = 0
+
+
+class ModelSpec(Record):
+    """The run's model, frozen at its start. None means unknown, and is never guessed."""
+
+    provider: str = ""
+    id: str = ""
+    name: str = ""
+    api: str = ""
+    base_url: str = ""
+    context_window: int | None = None
+    max_output: int | None = None
+    prices: list[Price] = []  # by rising input size; empty if unpriced
+    traits: dict[str, Any] = {}  # the rest of the catalog's entry, which only Pi reads
+
+
+class RunError(Record):
+    step: str
+    code: str
+    message: str
+
+
+class Ending(Record):
+    """How the run is to end. Whoever decides first wins; the engine then winds it down."""
+
+    status: str = ""
+    error: RunError | None = None
+
+
+class Delivery(Record):
+    """The outputs that a mode's steps produce."""
+
+    content: str = ""
+    pr_url: str | None = None
+    pull_number: int | None = None
+    branch: str | None = None
+    review_url: str | None = None
+    comments_posted: int | None = None
+    verified: bool | None = None  # None: there is no verify command, or it never got to run
+    rounds: int | None = None
+    threads_clean: bool | None = None
+    checks_green: bool | None = None
+    threads_resolved: int | None = None
+    commits_pushed: int | None = None
+    stop_reason: StopReason | None = None
+
+
+class Figures(Record):
+    tool_calls: int = 0
+    failed_calls: int = 0
+    repeated_calls: int = 0
+    reflections: int = 0
+
+
+class FrozenSkill(Record):
+    name: str
+    description: str
+    content: str
+
+
+class Skills(Record):
+    items: list[FrozenSkill] = []
+
+
+class Identity(Record):
+    login: str = ""
+    name: str = ""
+    email: str = ""
+
+
+class Progress(Record):
+    """What earlier steps established, for later steps and for a repeat of the same one."""
+
+    repository: str = ""  # as GitHub spells it now, which a rename changes
+    default_branch: str = ""
+    base_branch: str = ""  # what the pull request goes into
+    start_branch: str = ""  # what the agent starts from
+    expected_sha: str = ""  # its head, as the API last gave it
+    start_sha: str = ""
+    branch: str = ""  # what is pushed
+    identity: Identity = Identity()
+    commit: str = ""  # the raw commit object, so that any host can push the very same one
+    pushed_sha: str = ""
+    queued_because: str = ""
+    watch: Watch | None = None
+    writes: dict[str, datetime] = {}  # when each write to GitHub was last begun
+
+
+class Origin(Record):
+    """The trigger or workflow that started a run. Blank when a person or a program did."""
+
+    label: str = ""  # such as "Trigger: nightly"
+    path: str = ""  # of its page
+    issue: str = ""  # such as "acme/shop#12", which the run's pull request closes
+    when_finished: str = ""  # the name of a task, which is queued with the run's id

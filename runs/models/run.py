@@ -1,0 +1,187 @@
+from datetime import datetime
+from functools import cached_property
+
+from django.conf import settings as django_settings
+from django.db import models
+from django.utils import timezone
+
+from runs.failures import Interrupted
+from runs.models.block import Block
+from runs.models.conversation import Conversation
+from runs.models.fields import record_field
+from runs.models.records import (
+    Delivery,
+    Ending,
+    Figures,
+    ModelSpec,
+    Origin,
+    Progress,
+    RunError,
+    Skills,
+)
+from runs.models.run_search import SEARCH_INDEXES
+from runs.models.settings import USED_BY, Mode, Settings
+from workspaces.models import Credential, Owned, User, Workspace
+from workspaces.tool_names import tool_credentials
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    SUCCEEDED = "succeeded"
+    PARTIAL = "partial"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    EXHAUSTED = "exhausted"
+    NEEDS_INPUT = "needs_input", "Needs input"
+
+
+class Run(Owned):
+    """Several processes write to a run at once, so always save with `update_fields`."""
+
+    # Frozen at the start.
+    block = models.ForeignKey(Block, on_delete=models.SET_NULL, null=True, blank=True)
+    started_by = models.ForeignKey(User, on_delete=models.SET_NULL, null=True, blank=True)
+    mode = models.CharField(max_length=20, choices=Mode)
+    title = models.CharField(max_length=200)
+    settings = record_field(Settings)
+    model_spec = record_field(ModelSpec)
+    skills = record_field(Skills)
+    conversation = models.ForeignKey(
+        Conversation, on_delete=models.SET_NULL, null=True, blank=True, related_name="runs"
+    )
+    sealed = models.TextField(editable=False, blank=True)
+    model_credential = models.ForeignKey(Credential, models.SET_NULL, null=True, related_name="+")
+    github_credential = models.ForeignKey(Credential, models.SET_NULL, null=True, related_name="+")
+    search_credential = models.ForeignKey(Credential, models.SET_NULL, null=True, related_name="+")
+    ssh_credential = models.ForeignKey(Credential, models.SET_NULL, null=True, related_name="+")
+    follows = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+    uses_hosted_key = models.BooleanField(default=False)
+    idempotency_key = models.CharField(max_length=255, blank=True)
+    request_digest = models.CharField(max_length=64, blank=True)
+    origin = record_field(Origin)
+
+    # Written by the step that holds the lease.
+    status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
+    phase = models.CharField(max_length=40, default="prepare")
+    delivery = record_field(Delivery)
+    progress = record_field(Progress)
+    host = models.CharField(max_length=100, blank=True)
+    has_turn = models.BooleanField(default=False)
+    branch_key = models.CharField(max_length=2000, blank=True)  # or a working tree, over SSH
+    has_branch = models.BooleanField(default=False)
+    step_number = models.PositiveIntegerField(default=0)
+    tries = models.PositiveIntegerField(default=0)
+    lease_until = models.DateTimeField(null=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    # Written by anyone, under the row's lock.
+    next_wake_at = models.DateTimeField(null=True)
+    deadline_at = models.DateTimeField(null=True)
+    paused_at = models.DateTimeField(null=True)  # the deadline moves by as long as this lasts
+    takes_messages = models.BooleanField(default=True)
+    ending = record_field(Ending)
+    figures = record_field(Figures)
+    last_seq = models.PositiveIntegerField(default=0)
+    model_calls = models.PositiveIntegerField(default=0)
+    searches = models.PositiveIntegerField(default=0)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    cost = models.DecimalField(max_digits=16, decimal_places=8, default=0)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["workspace", "-created_at", "-id"]),
+            *SEARCH_INDEXES,
+            models.Index(
+                fields=["next_wake_at"], condition=models.Q(finished_at=None), name="active_runs"
+            ),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["workspace", "idempotency_key"],
+                condition=~models.Q(idempotency_key=""),
+                name="one_run_per_idempotency_key",
+            ),
+            models.UniqueConstraint(
+                fields=["conversation"],
+                condition=models.Q(has_turn=True, finished_at=None),
+                name="one_turn_per_conversation",
+            ),
+            models.UniqueConstraint(
+                fields=["workspace", "branch_key"],
+                condition=models.Q(has_branch=True, finished_at=None),
+                name="one_run_per_branch",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"/w/{self.workspace.slug}/runs/{self.pk}"
+
+    @cached_property
+    def tool_credentials(self) -> list[Credential]:
+        """All of the workspace's, if it uses any: a name may have come to mean another."""
+        return tool_credentials(self.workspace) if self.settings.tools else []
+
+    @property
+    def url(self) -> str:
+        return f"{django_settings.PUBLIC_URL}{self.get_absolute_url()}"
+
+    @property
+    def is_finished(self) -> bool:
+        return self.finished_at is not None
+
+    @property
+    def is_ending(self) -> bool:
+        return bool(self.ending.status)
+
+    @property
+    def error(self) -> RunError | None:
+        return self.ending.error if self.is_finished else None
+
+    @property
+    def seconds_left(self) -> float:
+        deadline: datetime | None = self.deadline_at
+        now = self.paused_at or timezone.now()
+        return (deadline - now).total_seconds() if deadline else self.settings.time_limit
+
+    @property
+    def uses_memory(self) -> bool:
+        return "memoryType" in USED_BY[Mode(self.mode)]
+
+    def pause_clock(self) -> None:
+        """The caller holds the row's lock, here and in `resume_clock`."""
+        if self.paused_at is None:
+            self.paused_at = timezone.now()
+            self.save(update_fields=["paused_at"])
+
+    def resume_clock(self) -> None:
+        if self.paused_at is not None:
+            if self.deadline_at:
+                self.deadline_at += timezone.now() - self.paused_at
+            self.paused_at = None
+            self.save(update_fields=["paused_at", "deadline_at"])
+
+    def load_related(self) -> None:
+        """The workspace and the credentials. A join of them all takes five times as long."""
+        self.workspace = Workspace.objects.get(pk=self.workspace_id)
+        links = [field for field in self._meta.fields if field.related_model is Credential]
+        found = Credential.objects.in_bulk({getattr(self, link.attname) for link in links} - {None})
+        for link in links:
+            setattr(self, link.name, found.get(getattr(self, link.attname)))
+
+    def locked(self, *only: str) -> "Run":
+        """A fresh copy, perhaps of `only` some fields, locked until the transaction ends."""
+        rows = Run.objects.select_for_update(no_key=True)
+        return (rows.only(*only) if only else rows).get(pk=self.pk)
+
+    def checkpoint(self) -> None:
+        """Store the step's progress, and confirm that it may still act on the world."""
+        mine = Run.objects.filter(pk=self.pk, step_number=self.step_number, ending__status="")
+        if not mine.update(progress=self.progress, delivery=self.delivery):
+            raise Interrupted

@@ -1,0 +1,19 @@
+from django.db import models
+
+from workspaces.models import Owned
+
+
+class SetupCache(Owned):
+    """What a setup command installed, as a tar of the home folder and the ignored files."""
+
+    key = models.CharField(max_length=64)
+    archive = models.FileField(upload_to="caches")
+    used_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["workspace", "key"], name="one_cache_per_key")
+        ]
+
+    def __str__(self) -> str:
+        return f"setup cache {self.key[:12]}"

@@ -1,0 +1,59 @@
+from datetime import date
+
+from django.db import models
+from django.utils import timezone
+
+from runs.models.run import Run
+from workspaces.models import Workspace
+
+
+def this_month() -> date:
+    return timezone.now().date().replace(day=1)
+
+
+class MonthlySpend(models.Model):
+    """A workspace's settled cost in one month. Its row lock puts reservations in order."""
+
+    workspace = models.ForeignKey(Workspace, on_delete=models.CASCADE)
+    month = models.DateField(default=this_month)
+    cost = models.DecimalField(max_digits=16, decimal_places=8, default=0)
+    hosted_cost = models.DecimalField(max_digits=16, decimal_places=8, default=0)
+    warned_at_budget = models.DecimalField(max_digits=12, decimal_places=4, null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["workspace", "month"], name="one_spend_per_month")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.month:%B %Y}"
+
+
+class ModelCall(models.Model):
+    """One request to a provider, as the gateway saw it."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="calls")
+    spend = models.ForeignKey(MonthlySpend, on_delete=models.CASCADE, related_name="calls")
+    started_at = models.DateTimeField(auto_now_add=True)
+    settled_at = models.DateTimeField(null=True)
+
+    # Until it is settled, the call holds its worst-case cost. The process that streams it keeps
+    # moving `held_until`, so that a call whose process died can be told apart.
+    reserved = models.DecimalField(max_digits=16, decimal_places=8, default=0)
+    held_until = models.DateTimeField()
+    request_bytes = models.PositiveIntegerField()
+    lowered_by = models.CharField(max_length=40, blank=True)  # the budget that cut its output limit
+
+    input_tokens = models.PositiveIntegerField(default=0)
+    output_tokens = models.PositiveIntegerField(default=0)
+    cost = models.DecimalField(max_digits=16, decimal_places=8, default=0)
+    failure_code = models.CharField(max_length=40, blank=True)
+    failure = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["spend"], condition=models.Q(settled_at=None), name="open_calls")
+        ]
+
+    def __str__(self) -> str:
+        return f"call {self.pk}"

@@ -1,0 +1,119 @@
+"""The steps that are common to the modes in which the agent works on a checkout of a branch."""
+
+from collections.abc import Callable
+
+from pullsmith_wire.protocol import PUBLISH, Job
+from pullsmith_wire.text import shorten
+from runs.agent import prompt
+from runs.capacity.admission import admit
+from runs.failures import Failure
+from runs.github import commits
+from runs.github.fetch import fetch_unless_at
+from runs.github.mirror import Mirror
+from runs.github.sources import source_archive
+from runs.github.survey import Survey, survey
+from runs.models import Question, Run, Work
+from runs.modes import description, follow, turn
+from runs.modes.jobs import context_of, make_job
+from runs.modes.transitions import Next, Transition
+from runs.sandboxes import attempts
+from runs.sandboxes.setup_cache import plan_setup
+from runs.tools.people import AskUser, UpdatePlan
+from runs.tools.reporting import DescribeChange, ReportBlocked
+from runs.trace import note
+
+EDITING_TOOLS = ("read", "write", "edit", "bash")
+
+
+def clone(run: Run) -> Transition:
+    launch_on_branch(run, _job)
+    return Next("agent")
+
+
+def launch_on_branch(run: Run, job_for: Callable[[Run, Survey], Job]) -> None:
+    """Pin the head of the start branch, and set the agent to work on it."""
+    if attempts.is_under_way(run):
+        return
+    admit(run)
+    mirror, progress = Mirror(run), run.progress
+    source = run.settings.base_commit or f"refs/heads/{progress.start_branch}"
+    expected = "" if progress.queued_because else progress.expected_sha  # stale after a wait
+    progress.start_sha = fetch_unless_at(run, mirror, source, expected)
+    facts = survey(mirror, progress.start_sha)
+    for sentence in facts.not_fetched:
+        note(run, sentence)
+    job = job_for(run, facts)
+    if run.settings.browser:
+        job["browser"] = "required"
+    elif run.settings.browser is None and job["keeps_work"]:
+        job["browser"] = "if_present"
+    launch(run, mirror, job)
+
+
+def launch(run: Run, mirror: Mirror, job: Job, *, is_turn: bool = True) -> None:
+    if run.settings.setup_command:
+        job["setup"] = plan_setup(run, mirror)
+    with source_archive(mirror, job["checkout"]["sha"]) as source:
+        attempts.launch(run, job, source, is_turn=is_turn)
+
+
+def commit(run: Run) -> Transition:
+    require_approved(run)
+    run.progress.commit = commits.make_commit(run, run.work, description.commit_message(run))
+    return Next("push")
+
+
+def push(run: Run, *, expected: str | None) -> None:
+    run.progress.pushed_sha = commits.push_commit(run, run.work, expected=expected)
+    run.delivery.branch = run.progress.branch
+    note(run, f"Pushed {run.progress.pushed_sha[:7]} to {run.progress.branch}.")
+
+
+def hand_over(run: Run) -> Transition:
+    """The pull request is delivered. One that fails its verify command is not worth a review."""
+    return Next("babysit") if will_babysit(run) else turn.finish(run)
+
+
+def will_babysit(run: Run) -> bool:
+    return run.settings.babysit and run.delivery.verified is not False
+
+
+def has_changes(run: Run) -> bool:
+    return Work.objects.filter(run=run).exclude(changed_files=[]).exists()
+
+
+def require_approved(run: Run) -> None:
+    """The runner asks, but it is here that the very patch which was shown is insisted on."""
+    if PUBLISH in run.settings.require_approval:
+        approved = run.questions.filter(kind=Question.Kind.PUBLISH, state=Question.State.APPROVED)
+        if not approved.filter(work_digest=run.work.digest if has_changes(run) else "").exists():
+            raise Failure("not_approved", "The change is not the one that was approved.")
+
+
+def _job(run: Run, facts: Survey) -> Job:
+    earlier = follow.inherit_work(run)
+    job = make_job(
+        run,
+        instructions=[
+            prompt.render("authoring"),
+            *context_of(run),
+            f"# The repository: {run.progress.repository}",
+            *facts.not_fetched,
+            prompt.quoted("pull_request_template", facts.pull_template),
+            prompt.quoted("recent_commit_subjects", "\n".join(facts.recent_subjects)),
+        ],
+        message=prompt.join(prompt.task_message(run.settings.task), _unfinished_work_of(earlier)),
+        builtin_tools=EDITING_TOOLS,
+        tools=[DescribeChange, ReportBlocked, AskUser, UpdatePlan],
+        keeps_work=True,
+    )
+    job["starts_from_patch"] = earlier is not None
+    return job
+
+
+def _unfinished_work_of(earlier: Run | None) -> str:
+    if earlier is None:
+        return ""
+    return prompt.render(
+        "unfinished", task=prompt.quoted("earlier_task", shorten(earlier.settings.task, 8000))
+    )

@@ -1,0 +1,82 @@
+"""Puts a round's threads and failing checks before the agent, as data."""
+
+import json
+from typing import Any
+
+from pullsmith_wire.protocol import Job
+from pullsmith_wire.text import shorten, storable
+from runs.agent import prompt
+from runs.github.job_logs import log_tail
+from runs.github.pull_state import Check, Thread
+from runs.github.threads import without_marker
+from runs.keys import redactor_for
+from runs.models import Run
+from runs.modes.authoring import EDITING_TOOLS
+from runs.modes.babysit.guards import MOST_DIFF_BYTES, MOST_FILES
+from runs.modes.jobs import make_job, skills_of
+
+_MOST_DIAGNOSED = 20
+_LOG_TAIL = 20_000
+_LONGEST_COMMENT = 8000
+_ROOM_FOR_THREADS = 250_000
+_ROOM_FOR_LOGS = 400_000
+_DEFAULT_TASK = "Bring the pull request to a state in which it can be merged."
+
+
+def round_job(run: Run, threads: list[Thread], failing: list[Check]) -> Job:
+    """No memory, no guidelines from the branch, and no tool but editing and search."""
+    rules = prompt.render("round", most_files=MOST_FILES, most_bytes=MOST_DIFF_BYTES)
+    window = run.model_spec.context_window or _ROOM_FOR_LOGS  # a character each: a third of it
+    room_for_threads, room_for_logs = min(_ROOM_FOR_THREADS, window), min(_ROOM_FOR_LOGS, window)
+    diagnosed = sorted(failing, key=lambda check: not check.is_required)[:_MOST_DIAGNOSED]
+    message = prompt.join(
+        "Do one round of fixes. The pull request's own task and instructions were:",
+        run.settings.task or _DEFAULT_TASK,
+        _untrusted(
+            "review_threads", [_thread(run, t, room_for_threads // len(threads)) for t in threads]
+        ),
+        _untrusted(
+            "failing_checks", [_check(run, c, room_for_logs // len(diagnosed)) for c in diagnosed]
+        ),
+    )
+    return make_job(
+        run,
+        instructions=[rules, skills_of(run)],
+        message=message,
+        builtin_tools=EDITING_TOOLS,
+        tools=[],
+        keeps_work=True,
+    )
+
+
+def _thread(run: Run, thread: Thread, room: int) -> dict[str, Any]:
+    each, redactor = min(_LONGEST_COMMENT, room // len(thread.comments)), redactor_for(run)
+    return {
+        "threadId": thread.id,
+        "path": thread.path,
+        "line": thread.line,
+        "isOutdated": thread.is_outdated,
+        "comments": [
+            {"author": one.author, "body": redactor.clean(without_marker(one.body), max(each, 100))}
+            for one in thread.comments
+        ],
+    }
+
+
+def _check(run: Run, check: Check, room: int) -> dict[str, Any]:
+    redactor = redactor_for(run)
+    log = redactor.redact(storable(log_tail(run, check.job_id))) if check.job_id else ""
+    return {
+        "name": check.name,
+        "isRequired": check.is_required,
+        "details": shorten(redactor.redact(check.details), 2000),
+        "logTail": log[-min(_LOG_TAIL, room) :],
+    }
+
+
+def _untrusted(tag: str, items: list[dict[str, Any]]) -> str:
+    """Angle brackets are escaped, so that nothing inside can close the tag or open another."""
+    text = json.dumps(items, indent=1, ensure_ascii=False)
+    for character in "<>&":
+        text = text.replace(character, f"\\u{ord(character):04x}")
+    return f"<untrusted_{tag}>\n{text}\n</untrusted_{tag}>"

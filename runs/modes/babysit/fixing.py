@@ -1,0 +1,109 @@
+"""A round's first half: the agent works in a fresh sandbox, and the host checks and pushes."""
+
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from runs.capacity.admission import admit
+from runs.failures import Failure
+from runs.github import commits
+from runs.github.fetch import require_commit
+from runs.github.mirror import Mirror
+from runs.github.pull_state import Thread
+from runs.github.text import defuse
+from runs.github.writes import withhold_secrets
+from runs.keys import redactor_for
+from runs.models import Run, Work
+from runs.models.babysit import Round, RoundThread, StopReason
+from runs.modes import authoring, turn
+from runs.modes.babysit import guards
+from runs.modes.babysit.briefing import round_job
+from runs.modes.babysit.decision import MOST_THREADS, check_pin
+from runs.modes.babysit.stopping import heed, watch_of
+from runs.modes.babysit.watching import look_at, summarise
+from runs.modes.transitions import Next, Transition
+from runs.sandboxes import attempts
+from runs.trace import record
+
+
+def launch(run: Run) -> Transition:
+    if attempts.is_under_way(run):
+        return Next("fixing")
+    admit(run)
+    watch, mirror = watch_of(run), Mirror(run)
+    require_commit(run, mirror, watch.head_sha)
+    pull = look_at(run)
+    if check_pin(pull, watch) or not (pull.actionable or pull.failing):
+        return Next("watch")
+    threads = pull.actionable[:MOST_THREADS]
+    failing = [check for check in pull.checks if check.state == "failed"]
+    # An earlier try of this step may have noted the round and died before it launched it.
+    number = run.attempts.filter(is_turn=False).count() + 1
+    entries = [_entry(run, thread) for thread in threads]
+    this = Round(number=number, head_sha=watch.head_sha, threads=entries, checks=summarise(failing))
+    watch.rounds[number - 1 :], run.delivery.rounds = [this], number
+    run.progress.start_sha = watch.head_sha
+    job = round_job(run, threads, failing)
+    # The run's patch stays the whole of its work, rather than this round's alone.
+    work = Work.objects.filter(run=run).only("base_sha").first()
+    job["checkout"]["work_base"] = work.base_sha if work else watch.first_sha
+    job["is_round"] = True
+    record(run, "round", number=number, threads=len(threads), checks=[c.name for c in this.checks])
+    authoring.launch(run, mirror, job, is_turn=False)
+    return Next("fixing")
+
+
+def wait(run: Run) -> Transition:
+    return Next("check_fix") if turn.answer(run) else turn.keep_waiting(run)
+
+
+def check(run: Run) -> Transition:
+    watch, mirror, attempt = watch_of(run), Mirror(run), run.attempts.latest("created_at")
+    this, report = watch.rounds[-1], attempt.report
+    guards.check_history(report["round"], watch)
+    decisions = guards.read_decisions(report["round"]["decisions"], [t.id for t in this.threads])
+    decided = {decision.thread_id: decision for decision in decisions.threads}
+    for thread in this.threads:
+        if decision := decided.get(thread.id):
+            thread.classification, thread.reply = decision.classification, defuse(decision.reply)
+    this.summary = decisions.summary
+    withhold_secrets(run, "A reply", *(thread.reply for thread in this.threads))
+    require_commit(run, mirror, watch.head_sha)
+    has_changes = guards.check_change(mirror, watch, commits.build_tree(run, mirror, run.work))
+    if has_changes and report["verified"] is False:
+        raise Failure(StopReason.AGENT_FAILURE, "The verify command fails with this round's fix.")
+    authoring.require_approved(run)
+    if not has_changes:
+        return Next("reply")
+    run.progress.commit = commits.make_commit(run, run.work, _message(this), parent=watch.head_sha)
+    return Next("push_fix")
+
+
+def push(run: Run) -> Transition:
+    watch = watch_of(run)
+    # After a lost reply the head is our own commit already, which the push itself will find out.
+    may_be_pushed = commits.remote_head(run) not in (watch.head_sha, None)
+    if not may_be_pushed and (upset := check_pin(look_at(run), watch)):
+        return heed(run, upset)
+    authoring.push(run, expected=watch.head_sha)
+    watch.lagging_sha, watch.head_sha = watch.head_sha, run.progress.pushed_sha
+    watch.rounds[-1].pushed_sha, watch.pinned_at = watch.head_sha, timezone.now()
+    run.delivery.commits_pushed = sum(bool(one.pushed_sha) for one in watch.rounds)
+    run.delivery.checks_green = False
+    return Next("reply")
+
+
+def _entry(run: Run, thread: Thread) -> RoundThread:
+    return RoundThread(
+        id=thread.id,
+        path=thread.path,
+        line=thread.line,
+        url=thread.url,
+        excerpt=redactor_for(run).clean(thread.comments[0].body, 600),
+        comments=len(thread.comments),
+        has_person=any(not (one.is_bot or one.is_our_reply) for one in thread.comments),
+    )
+
+
+def _message(this: Round) -> str:
+    subject = this.summary.partition("\n")[0] or f"Address review feedback, round {this.number}"
+    return defuse(Truncator(subject).chars(72))

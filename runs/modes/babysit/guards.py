@@ -1,0 +1,80 @@
+"""What a round must satisfy before anything of it leaves the host."""
+
+import json
+from collections.abc import Collection
+
+from pydantic import Field
+
+from pullsmith_wire.protocol import MAX_DECISIONS_BYTES, RoundReport
+from runs.failures import Failure
+from runs.github.mirror import Mirror
+from runs.models.babysit import Classification, StopReason, Watch
+from workspaces.errors import Invalid
+from workspaces.validation import Input, parse
+
+MOST_FILES = 50
+MOST_DIFF_BYTES = 200_000
+
+
+class ThreadDecision(Input):
+    thread_id: str
+    classification: Classification
+    reply: str = Field(min_length=1, max_length=10_000)
+
+
+class Decisions(Input):
+    threads: list[ThreadDecision] = []
+    summary: str = Field("", max_length=10_000)
+
+
+def check_history(report: RoundReport, watch: Watch) -> None:
+    if report["ref"] != f"refs/heads/{watch.head_ref}":
+        raise _agents_fault(f"The agent left the branch {watch.head_ref}.")
+    if report["commits"] not in (0, 1):
+        raise _agents_fault("The agent made several commits, or rewrote the branch's history.")
+
+
+def read_decisions(text: str, thread_ids: Collection[str]) -> Decisions:
+    """One wrong entry refuses the whole file."""
+    if not text.strip() and not thread_ids:
+        return Decisions(threads=[], summary="")
+    if not text.strip() or len(text.encode()) > MAX_DECISIONS_BYTES:
+        raise _agents_fault(f"decisions.json is missing, or over {MAX_DECISIONS_BYTES} bytes.")
+    try:
+        decisions = parse(Decisions, json.loads(text.removeprefix("\ufeff")))
+    except (ValueError, RecursionError, Invalid) as error:
+        raise _agents_fault(f"decisions.json is not valid. {error}") from None
+    decided = [decision.thread_id for decision in decisions.threads]
+    if len(set(decided)) < len(decided) or not set(decided) <= set(thread_ids):
+        raise _agents_fault(
+            "decisions.json names a thread twice, or one that is not in this round."
+        )
+    return decisions
+
+
+def check_change(mirror: Mirror, watch: Watch, tree: str) -> bool:
+    """Return whether the tree differs from the pinned head at all."""
+    changed = _paths(mirror, watch.head_sha, tree)
+    # A workflow runs with the repository's secrets, so a comment must never be able to edit one.
+    if forbidden := [path for path in changed if path.lower().partition("/")[0] == ".github"]:
+        raise Failure(StopReason.REFUSED_CONTENT, f"The fix changes {forbidden[0]}.")
+    files = len(_paths(mirror, watch.first_sha, tree))
+    # As text, or a file that passes for binary would count as one line.
+    size = len(mirror.git("diff-tree", "-r", "-p", "--text", "--no-renames", watch.first_sha, tree))
+    if files > MOST_FILES or size > MOST_DIFF_BYTES:
+        raise Failure(
+            StopReason.BOUNDS_EXCEEDED,
+            f"The fixes add up to {files} files and {size} bytes of diff. "
+            f"The bounds are {MOST_FILES} and {MOST_DIFF_BYTES}.",
+        )
+    return bool(changed)
+
+
+def _paths(mirror: Mirror, base: str, tree: str) -> list[str]:
+    # Without rename detection, which would show only where a file went.
+    listing = mirror.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", base, tree)
+    return listing.decode(errors="replace").split("\0")[:-1]
+
+
+def _agents_fault(message: str) -> Failure:
+    return Failure(StopReason.AGENT_FAILURE, message)

@@ -1,0 +1,88 @@
+"""A round's second half: every reply goes out before any thread is resolved."""
+
+from runs.github import threads
+from runs.github.client import Refused
+from runs.github.pull_state import Thread
+from runs.github.writes import marker, write_once
+from runs.models import Run
+from runs.models.babysit import Round, RoundThread
+from runs.modes.babysit.decision import check_pin
+from runs.modes.babysit.stopping import heed, watch_of
+from runs.modes.babysit.watching import look_at
+from runs.modes.transitions import Next, Transition
+from runs.trace import note, record
+
+
+def reply(run: Run) -> Transition:
+    watch, pull = watch_of(run), look_at(run)
+    if upset := check_pin(pull, watch):
+        return heed(run, upset)
+    this, still_open = watch.rounds[-1], {thread.id: thread for thread in pull.threads}
+    for entry in this.threads:
+        if entry.reply and not entry.is_replied and entry.id in still_open:
+            entry.is_replied = _reply_once(run, this, entry, still_open[entry.id])
+    return Next("resolve")
+
+
+def resolve(run: Run) -> Transition:
+    watch, pull = watch_of(run), look_at(run)
+    if upset := check_pin(pull, watch):
+        return heed(run, upset)
+    this, still_open = watch.rounds[-1], {thread.id: thread for thread in pull.threads}
+    for entry in this.threads:
+        if _may_resolve(this, entry) and not entry.is_resolved:
+            entry.is_resolved = _resolve_once(run, entry, still_open.get(entry.id))
+            run.delivery.threads_resolved = (run.delivery.threads_resolved or 0) + entry.is_resolved
+    record(run, "round_end", **this.model_dump())
+    return Next("request_review" if this.pushed_sha else "watch")
+
+
+def _reply_once(run: Run, this: Round, entry: RoundThread, thread: Thread) -> bool:
+    """Return whether this round's reply is there for all to see."""
+    name = f"reply-{this.number}-{entry.id}"
+    mark = marker(run, name)
+
+    def is_published(seen: Thread) -> bool | None:
+        return next((one.is_published for one in seen.comments if mark in one.body), None)
+
+    def look_again() -> bool | None:
+        found = (is_published(one) for one in look_at(run).threads if one.id == entry.id)
+        return next(found, False)  # a thread that is resolved by now needs no reply
+
+    if (found := is_published(thread)) is not None:
+        return found
+    said_before = (threads.without_marker(one.body) for one in thread.comments if one.is_our_reply)
+    if entry.reply in said_before or not thread.is_whole:
+        return False
+    try:
+        return write_once(
+            run,
+            name,
+            find=look_again,
+            write=lambda: threads.reply(run, entry.id, f"{entry.reply}\n\n{mark}"),
+        )
+    except Refused as refusal:
+        note(run, f"Could not reply at {entry.path}. {refusal.message}")
+        return False
+
+
+def _may_resolve(this: Round, entry: RoundThread) -> bool:
+    if entry.classification == "fixed" and not this.pushed_sha:
+        return False
+    # Whether a person is wrong is for that person to say.
+    return entry.is_replied and not (entry.classification == "false_positive" and entry.has_person)
+
+
+def _resolve_once(run: Run, entry: RoundThread, thread: Thread | None) -> bool:
+    if thread is None:
+        return True  # by an earlier try of this step, or by the reviewer on seeing the reply
+    if len(thread.comments) != entry.comments + 1:
+        return False  # someone has added something that the agent never saw
+    run.checkpoint()
+    try:
+        return threads.resolve(run, entry.id)
+    except Refused as refusal:
+        note(
+            run, f"Could not resolve at {entry.path}. It takes write access to Contents. {refusal}"
+        )
+        return False

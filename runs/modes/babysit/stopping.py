@@ -1,0 +1,145 @@
+"""Gives every way in which Babysit can end its named reason."""
+
+import functools
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from runs.failures import Setback
+from runs.models import Run, Status
+from runs.models.babysit import StopReason, Watch
+from runs.models.records import Ending
+from runs.modes.babysit import pacing
+from runs.modes.babysit.decision import Hold, Stop
+from runs.modes.transitions import Finish, Next, Transition, Wait
+from runs.trace import note, record
+
+_BY_PHASE = {
+    "babysit": StopReason.STARTUP_FAILURE,
+    "request_review": StopReason.STARTUP_FAILURE,
+    "watch": StopReason.CHECK_READ_FAILED,
+    "push_fix": StopReason.PUSH_REJECTED,
+    "reply": StopReason.PUSHED_AWAITING_CONFIRMATION,
+    "resolve": StopReason.PUSHED_AWAITING_CONFIRMATION,
+    **dict.fromkeys(("fix", "fixing", "check_fix"), StopReason.AGENT_FAILURE),
+}
+_BY_CODE = {
+    "branch_moved": StopReason.HEAD_MOVED,
+    "branch_deleted": StopReason.HEAD_MOVED,
+    "secret_in_work": StopReason.REFUSED_CONTENT,
+    "default_branch": StopReason.PUSH_REJECTED,
+    "pr_closed": StopReason.CLOSED_OR_MERGED,
+    **{reason.value: reason for reason in StopReason},
+}
+
+
+def watch_of(run: Run) -> Watch:
+    assert run.progress.watch
+    return run.progress.watch
+
+
+def is_babysitting(run: Run) -> bool:
+    return run.phase in _BY_PHASE
+
+
+def stop(run: Run, reason: StopReason) -> Finish:
+    run.delivery.stop_reason = reason
+    return Finish(Status.SUCCEEDED if reason == StopReason.CLEAN else Status.PARTIAL)
+
+
+def heed(run: Run, upset: Stop | Hold) -> Transition:
+    """What to do when the pull request is not, or not yet, at the pinned commit."""
+    if isinstance(upset, Stop):
+        return stop(run, upset.reason)
+    watch = watch_of(run)
+    watch.waiting_for = upset.reason
+    return Wait(pacing.seconds_for_lag(run, watch), Status.WAITING)
+
+
+def patient(step: Callable[[Run], Transition]) -> Callable[[Run], Transition]:
+    """A passing error is retried until the deadline, where other modes give up in minutes."""
+
+    @functools.wraps(step)
+    def persevere(run: Run) -> Transition:
+        watch, now = run.progress.watch, timezone.now()
+        if watch is None:
+            return _try_to_begin(run, step)
+        # Not in the middle of a round, whose fix would be lost or left without its replies.
+        if run.phase == "watch" and Run.objects.filter(follows=run, finished_at=None).exists():
+            return stop(run, StopReason.SUPERSEDED)
+        if watch.not_before and watch.not_before > now:  # a webhook must not override a rate limit
+            return Wait((watch.not_before - now).total_seconds(), Status.WAITING)
+        try:
+            transition = step(run)
+        except Setback as setback:
+            return _back_off(run, setback)
+        watch.setbacks = 0
+        if isinstance(transition, Next):
+            watch.waiting_for = None
+        return transition
+
+    return persevere
+
+
+def conclude(run: Run) -> None:
+    """Name the reason of a run that ends while it babysits. Its pull request stays delivered."""
+    ending, delivery, watch = run.ending, run.delivery, run.progress.watch
+    if not is_babysitting(run) or not delivery.pr_url or ending.status == Status.CANCELLED:
+        return
+    if delivery.stop_reason is None or ending.error:
+        delivery.stop_reason = _reason_for(run)
+        is_routine = ending.error and ending.error.code == "time_limit"
+        status = ending.status if ending.status == Status.NEEDS_INPUT else Status.PARTIAL
+        run.ending = Ending(status=status, error=None if is_routine else ending.error)
+    optional = (
+        [c.name for c in watch.checks if c.state == "failed" and not c.is_required] if watch else []
+    )
+    has_conflict = bool(watch and watch.has_conflict)
+    report = [
+        f"Babysit stopped as {delivery.stop_reason}. {delivery.stop_reason.label}",
+        f"Optional checks that fail: {', '.join(optional)}." if optional else "",
+        "The branch conflicts with its base." if has_conflict else "",
+    ]
+    text = " ".join(filter(None, report))
+    record(run, "babysit_end", reason=delivery.stop_reason, text=text)
+    delivery.content = f"{delivery.content}\n\n{text}".strip()
+
+
+def _reason_for(run: Run) -> StopReason:
+    code, watch = run.ending.error.code if run.ending.error else "", run.progress.watch
+    if code == "time_limit" and watch is None:
+        return StopReason.STARTUP_FAILURE
+    if code == "time_limit" and watch and watch.waiting_for:
+        return watch.waiting_for
+    if run.ending.status == Status.EXHAUSTED and code != "loop_detected":
+        return StopReason.BUDGET_EXHAUSTED
+    return _BY_CODE.get(code) or _reason_of_phase(run)
+
+
+def _reason_of_phase(run: Run) -> StopReason:
+    watch = run.progress.watch
+    if watch and watch.rounds and run.phase in ("reply", "resolve", "request_review"):
+        was_pushed = watch.rounds[-1].pushed_sha
+        return StopReason.PUSHED_AWAITING_CONFIRMATION if was_pushed else StopReason.STUCK_THREADS
+    return _BY_PHASE[run.phase]
+
+
+def _try_to_begin(run: Run, step: Callable[[Run], Transition]) -> Transition:
+    try:
+        return step(run)
+    except Setback as setback:
+        note(run, f"{setback.message} Babysit keeps trying.")
+        return Wait(setback.after or settings.BABYSIT_POLL_SECONDS, Status.WAITING)
+
+
+def _back_off(run: Run, setback: Setback) -> Wait:
+    watch = watch_of(run)
+    if not watch.setbacks:
+        note(run, f"{setback.message} Babysit keeps trying.")
+    seconds = setback.after or pacing.seconds_after_setback(run, watch)
+    watch.setbacks += 1
+    watch.waiting_for = _reason_of_phase(run)
+    watch.not_before = timezone.now() + timedelta(seconds=seconds) if setback.after else None
+    return Wait(seconds, Status.WAITING)

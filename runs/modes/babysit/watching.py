@@ -1,0 +1,122 @@
+"""Pins the pull request, asks for its review, and looks at it until there is something to do."""
+
+import hashlib
+from datetime import datetime
+
+from django.utils import timezone
+
+from runs.github import commits, pulls
+from runs.github.pull_reader import read_pull
+from runs.github.pull_state import Check, PullState
+from runs.models import Run, Status
+from runs.models.babysit import CheckSummary, StopReason, Watch
+from runs.modes.babysit import pacing
+from runs.modes.babysit.decision import Fix, Hold, Stop, Terms, check_pin, decide
+from runs.modes.babysit.signal import Reviewers
+from runs.modes.babysit.stopping import heed, stop, watch_of
+from runs.modes.branches import take_branch
+from runs.modes.transitions import Next, Transition, Wait
+from runs.trace import note, record
+
+_ROUND_SECONDS = 300  # a round that has less is unlikely to finish
+
+
+def begin(run: Run) -> Transition:
+    progress, delivery = run.progress, run.delivery
+    pull = pulls.require_pull(run, delivery.pull_number)
+    pulls.deliver(run, pull)
+    delivery.rounds = delivery.threads_resolved = delivery.commits_pushed = 0
+    delivery.threads_clean = delivery.checks_green = False
+    if pull["state"] != "open":
+        return stop(run, StopReason.CLOSED_OR_MERGED)
+    if pulls.is_from_fork(pull):
+        return stop(run, StopReason.FORK_PR)
+    progress.branch = progress.start_branch = pull["head"]["ref"]
+    commits.refuse_default_branch(run)
+    take_branch(run)
+    head = progress.pushed_sha or progress.start_sha or commits.remote_head(run) or ""
+    pulls.set_draft(run, pull, is_draft=False)
+    progress.watch = Watch(
+        first_sha=head,
+        head_sha=head,
+        head_ref=progress.branch,
+        base_ref=pull["base"]["ref"],
+        pinned_at=timezone.now(),
+        lagging_sha=""
+        if pull["head"]["sha"] == head
+        else progress.start_sha or pull["head"]["sha"],
+    )
+    return Next("request_review")
+
+
+def request_review(run: Run) -> Transition:
+    watch, number = watch_of(run), run.delivery.pull_number or 0
+    # A bot that is asked while GitHub still shows the old commit would review that one.
+    if watch.lagging_sha and (upset := check_pin(look_at(run), watch)):
+        return heed(run, upset)
+    for index, mention in enumerate(run.settings.reviewer_mentions):
+        name = f"mention-{len(watch.rounds)}-{index}"
+        if name not in watch.mentions_posted:
+            comment = pulls.comment_once(run, number, name, mention)
+            watch.requested_at = datetime.fromisoformat(comment["created_at"])
+            watch.mentions_posted.append(name)
+    return Next("watch")
+
+
+def watch(run: Run) -> Transition:
+    state = watch_of(run)
+    match decide(look_at(run), state, _terms(run)):
+        case Stop(reason):
+            return stop(run, reason)
+        case Hold(reason):
+            is_news = reason != state.waiting_for or not state.quiet_looks
+            state.waiting_for = reason
+            if is_news:
+                run.checkpoint()  # the page reads the progress as soon as it hears of this
+                record(run, "watching", reason=reason, checks=state.model_dump()["checks"])
+            return Wait(pacing.seconds_to_next_look(run, state), Status.WAITING)
+        case Fix():
+            return Next("fix")
+
+
+def look_at(run: Run) -> PullState:
+    """Read the pull request, and bring what the run reports in line with it."""
+    watch, delivery = watch_of(run), run.delivery
+    delivery.threads_clean = delivery.checks_green = False  # should the read fail
+    look = read_pull(
+        run, watch.head_sha, required_before=watch.required_seen, since=watch.requested_at
+    )
+    pull = look.pull
+    if pull.head_sha == watch.head_sha:
+        watch.lagging_sha = ""
+        delivery.threads_clean, delivery.checks_green = pull.threads_clean, pull.checks_green
+    if pull.has_conflict and not watch.has_conflict:
+        note(run, "The branch conflicts with its base. Babysit does not resolve that, but goes on.")
+    reported = {c.name for c in pull.checks if c.is_required and c.state != "missing"}
+    watch.required_seen = sorted(reported.union(watch.required_seen))
+    watch.checks = summarise([c for c in pull.checks if c.is_required or c.state != "passed"])
+    watch.has_conflict = pull.has_conflict
+    watch.read_cost, watch.hourly_points = max(look.cost, 1), look.hourly_points
+    _count_quiet_looks(watch, pull)
+    return pull
+
+
+def summarise(checks: list[Check]) -> list[CheckSummary]:
+    return [
+        CheckSummary.of(check) for check in sorted(checks, key=lambda c: not c.is_required)[:100]
+    ]
+
+
+def _count_quiet_looks(watch: Watch, pull: PullState) -> None:
+    fingerprint = hashlib.sha256(repr(pull).encode()).hexdigest()[:16]
+    watch.quiet_looks = watch.quiet_looks + 1 if fingerprint == watch.fingerprint else 0
+    watch.fingerprint = fingerprint
+
+
+def _terms(run: Run) -> Terms:
+    return Terms(
+        reviewers=Reviewers.of(run.settings),
+        max_rounds=run.settings.max_rounds,
+        has_settled=pacing.seconds_to_settle(watch_of(run)) <= 0,
+        has_time_for_round=run.seconds_left >= min(_ROUND_SECONDS, run.settings.time_limit / 10),
+    )

@@ -1,0 +1,74 @@
+"""Create PR: the agent edits a fresh checkout, and the host publishes it on a new branch."""
+
+from django.utils.text import slugify
+
+from runs.failures import Failure
+from runs.github import pulls
+from runs.github.repository import (
+    find_branch,
+    pin_repository,
+    read_identity,
+    require_branch,
+    require_writable,
+)
+from runs.models import Run
+from runs.models.babysit import StopReason
+from runs.modes import authoring, description, turn
+from runs.modes.branches import take_branch
+from runs.modes.transitions import Next, Transition
+from runs.trace import note
+
+
+def prepare(run: Run) -> Transition:
+    settings, progress = run.settings, run.progress
+    repository = pin_repository(run)
+    if settings.publish:
+        require_writable(repository)
+    progress.base_branch = progress.start_branch = settings.base_branch or progress.default_branch
+    progress.expected_sha = require_branch(run, progress.base_branch, "baseBranch")["commit"]["sha"]
+    progress.branch = settings.branch_name or _generate_branch(run)
+    take_branch(run)
+    if settings.branch_name and find_branch(run, progress.branch):
+        raise Failure(
+            "branch_exists",
+            f"branchName: {progress.branch} exists already. Choose another name, or use Update PR.",
+        )
+    progress.identity = read_identity(run)
+    return Next("clone")
+
+
+def agent(run: Run) -> Transition:
+    if turn.answer(run) is None:
+        return turn.keep_waiting(run)
+    if not authoring.has_changes(run):
+        note(run, "The agent changed nothing, so there is no commit and no pull request.")
+        run.delivery.stop_reason = StopReason.NO_PR_CREATED if run.settings.babysit else None
+        return turn.finish(run)
+    return Next("commit") if run.settings.publish else turn.finish(run)
+
+
+def push(run: Run) -> Transition:
+    authoring.push(run, expected=None)
+    return Next("open_pr")
+
+
+def open_pr(run: Run) -> Transition:
+    title, body = description.title(run), description.body(run)
+    draft = (run.settings.draft and not run.settings.babysit) or run.delivery.verified is False
+    pulls.deliver(run, pulls.open_pull(run, title=title, body=body, draft=draft))
+    return authoring.hand_over(run)
+
+
+def _generate_branch(run: Run) -> str:
+    words = slugify(run.title)[:40].strip("-_")
+    return run.settings.branch_prefix + "-".join(filter(None, [words, run.pk.hex[:8]]))
+
+
+STEPS = {
+    "prepare": prepare,
+    "clone": authoring.clone,
+    "agent": agent,
+    "commit": authoring.commit,
+    "push": push,
+    "open_pr": open_pr,
+}

@@ -1,0 +1,74 @@
+"""What every mode tells its runner."""
+
+from collections.abc import Sequence
+
+from pullsmith_wire.protocol import Checkout, Job, Verify
+from runs.agent import memory, prompt
+from runs.agent.catalog import entry_for_pi
+from runs.failures import Failure
+from runs.models import Run
+from runs.sandboxes import network
+from runs.tools.base import Arguments
+from runs.tools.search import WebSearch
+
+TOO_LARGE = (
+    "The first prompt does not fit the model's window. Shorten the task or the skills, or set "
+    "memoryType to sliding_tokens with a smaller memoryWindow."
+)
+_MOST_BYTES_PER_TOKEN = 5  # so that only what certainly cannot fit is refused
+
+
+def make_job(
+    run: Run,
+    *,
+    instructions: Sequence[str],
+    message: str,
+    builtin_tools: Sequence[str],
+    tools: Sequence[type[Arguments]],
+    keeps_work: bool,
+) -> Job:
+    progress, settings = run.progress, run.settings
+    if settings.search_provider != "none":
+        tools = [*tools, WebSearch]
+    job = Job(
+        checkout=Checkout(
+            sha=progress.start_sha,
+            branch=progress.branch or progress.start_branch,
+            refs={f"refs/remotes/origin/{progress.start_branch}": progress.start_sha},
+            author_name=progress.identity.name or "Pullsmith",
+            author_email=progress.identity.email or "pullsmith@localhost",
+        ),
+        model=entry_for_pi(run.model_spec),
+        thinking_level=settings.thinking_level,
+        instructions=prompt.join(*instructions),
+        prompt=message,
+        builtin_tools=list(builtin_tools),
+        tools=[tool.spec() for tool in tools],
+        gated=list(settings.require_approval),
+        env=settings.env,
+        network=network.policy_for(settings),
+        keeps_work=keeps_work,
+    )
+    if settings.verify_command:
+        job["verify"] = Verify(
+            command=settings.verify_command, reflections=settings.max_reflections
+        )
+    _require_fit(run, job)
+    return job
+
+
+def skills_of(run: Run) -> str:
+    skills = [f"## {s.name}\n\n{prompt.join(s.description, s.content)}" for s in run.skills.items]
+    return prompt.join("# Skills", *skills) if skills else ""
+
+
+def context_of(run: Run) -> list[str]:
+    """What follows the operating rules in a conversation's turn, from stable to changing."""
+    return [skills_of(run), memory.section(run)]
+
+
+def _require_fit(run: Run, job: Job) -> None:
+    window = run.model_spec.context_window
+    size = len(job["instructions"].encode()) + len(job["prompt"].encode())
+    if window and size > window * _MOST_BYTES_PER_TOKEN:
+        raise Failure("prompt_too_large", TOO_LARGE)

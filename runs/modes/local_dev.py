@@ -1,0 +1,70 @@
+"""Local Dev: the agent edits a repository in place, on the user's own machine, over SSH."""
+
+from pullsmith_wire.protocol import Job, Remote, SshTarget
+from pullsmith_wire.ssh_address import Target
+from runs.agent import prompt
+from runs.capacity.admission import admit
+from runs.failures import Failure
+from runs.keys import ssh_login
+from runs.models import Run
+from runs.modes import turn
+from runs.modes.authoring import EDITING_TOOLS
+from runs.modes.branches import take
+from runs.modes.jobs import context_of, make_job
+from runs.modes.transitions import Next, Transition
+from runs.sandboxes import attempts
+from runs.tools.people import AskUser, UpdatePlan
+from runs.tools.reporting import ReportBlocked
+from runs.tools.workspace import offer
+from runs.trace import note
+
+
+def prepare(run: Run) -> Transition:
+    from runs.ssh import NO_SHELL, check_connection  # asyncssh would cost every worker 30 MB
+
+    if attempts.is_under_way(run):
+        return Next("agent")
+    settings = run.settings
+    where = Target(settings.username, settings.host, settings.port)
+    target, facts = check_connection(run.workspace, where, ssh_login(run), settings.repo_path)
+    assert facts
+    # Two agents in one working tree would each report the other's edits as their own.
+    take(run, f"{target['host']}:{target['port']}:{facts['root']}", facts["root"])
+    admit(run)
+    has_shell = facts["confinement"] != "none" or settings.allow_unconfined_shell
+    if not has_shell and settings.verify_command:
+        raise Failure("shell_unconfined", f"verifyCommand: {NO_SHELL}")
+    if not has_shell:
+        note(run, f"The agent gets file tools only. {NO_SHELL}")
+    elif facts["confinement"] == "none":
+        note(run, "The shell is not confined: it can do all that this user can on that machine.")
+    attempts.launch(run, _job(run, target, has_shell=has_shell), source=None)
+    return Next("agent")
+
+
+def agent(run: Run) -> Transition:
+    return turn.finish(run) if turn.answer(run) else turn.keep_waiting(run)
+
+
+def _job(run: Run, target: SshTarget, *, has_shell: bool) -> Job:
+    settings = run.settings
+    job = make_job(
+        run,
+        instructions=[prompt.render("local_dev", root=settings.repo_path), *context_of(run)],
+        message=prompt.task_message(settings.task),
+        builtin_tools=[name for name in EDITING_TOOLS if has_shell or name != "bash"],
+        tools=[ReportBlocked, AskUser, UpdatePlan],
+        keeps_work=True,
+    )
+    specs, gated = offer(run)
+    job["tools"] += specs
+    job["gated"] += gated
+    job["remote"] = Remote(
+        target=target,
+        repo_path=settings.repo_path,
+        allow_unconfined_shell=settings.allow_unconfined_shell,
+    )
+    return job
+
+
+STEPS = {"prepare": prepare, "agent": agent}

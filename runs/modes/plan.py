@@ -1,0 +1,42 @@
+"""Plan: the agent explores a disposable checkout and answers with a plan. GitHub is only read."""
+
+from pullsmith_wire.protocol import Job
+from runs.agent import prompt
+from runs.github.repository import pin_repository, require_branch
+from runs.github.survey import Survey
+from runs.models import Run
+from runs.modes import authoring, turn
+from runs.modes.jobs import context_of, make_job
+from runs.modes.transitions import Finish, Next, Transition
+from runs.tools.people import AskUser
+from runs.tools.reporting import ReportBlocked
+
+
+def prepare(run: Run) -> Transition:
+    repository = pin_repository(run)
+    run.progress.start_branch = run.settings.base_branch or repository.default_branch
+    require_branch(run, run.progress.start_branch, "baseBranch")
+    return Next("clone")
+
+
+def clone(run: Run) -> Transition:
+    authoring.launch_on_branch(run, _job)
+    return Next("agent")
+
+
+def agent(run: Run) -> Transition:
+    return Finish() if turn.answer(run) else turn.keep_waiting(run)
+
+
+def _job(run: Run, facts: Survey) -> Job:
+    return make_job(
+        run,
+        instructions=[prompt.render("plan"), *context_of(run), *facts.not_fetched],
+        message=prompt.task_message(run.settings.task),
+        builtin_tools=["read", "bash"],
+        tools=[ReportBlocked, AskUser],
+        keeps_work=False,
+    )
+
+
+STEPS = {"prepare": prepare, "clone": clone, "agent": agent}

@@ -1,0 +1,83 @@
+"""Review Code: the agent reads a pinned pull request, and the host posts one review of it."""
+
+from runs.capacity.admission import admit
+from runs.failures import Failure
+from runs.github import pulls
+from runs.github.fetch import fetch, require_commit
+from runs.github.mirror import GitFailed, Mirror
+from runs.github.repository import pin_repository, read_identity
+from runs.github.sources import source_archive
+from runs.models import Review, Run
+from runs.modes import turn
+from runs.modes.review import briefing, findings, posting
+from runs.modes.transitions import Finish, Next, Transition
+from runs.sandboxes import attempts
+
+
+def prepare(run: Run) -> Transition:
+    pin_repository(run)
+    pull = pulls.require_open_pull(run)
+    run.progress.base_branch, run.progress.start_branch = pull["base"]["ref"], pull["head"]["ref"]
+    run.progress.identity = read_identity(run)
+    pulls.deliver(run, pull)
+    return Next("clone")
+
+
+def clone(run: Run) -> Transition:
+    if not attempts.is_under_way(run):
+        admit(run)
+        mirror, progress = Mirror(run), run.progress
+        # The head of a fork's pull request exists in this repository under this name alone.
+        refs = f"refs/heads/{progress.base_branch}", f"refs/pull/{run.settings.pull_number}/head"
+        base, progress.start_sha = fetch(run, mirror, *refs)
+        job = briefing.brief(run, mirror, base, _merge_base(mirror, base, progress.start_sha))
+        with source_archive(mirror, progress.start_sha) as source:
+            attempts.launch(run, job, source)
+    return Next("agent")
+
+
+def agent(run: Run) -> Transition:
+    try:
+        if turn.answer(run) is None:
+            return turn.keep_waiting(run)
+    except Failure as failure:
+        if failure.code != "empty_answer":  # after submit_review, there is nothing left to say
+            raise
+    if not Review.objects.get(run=run).submissions:
+        raise Failure("no_review", "The agent ended without a review. That is not a clean bill.")
+    return Next("sort_findings")
+
+
+def sort_findings(run: Run) -> Transition:
+    review, mirror = run.review, Mirror(run)
+    require_commit(run, mirror, run.progress.start_sha)
+    findings.sort_out(review, mirror)
+    run.delivery.content = review.verdict.body
+    return Next("post_review")
+
+
+def post_review(run: Run) -> Transition:
+    review = run.review
+    run.delivery.review_url = posting.post(review)["html_url"]
+    run.delivery.comments_posted = sum(f.placement == "inline" for f in review.verdict.findings)
+    review.is_posted = True
+    review.save(update_fields=["is_posted"])
+    return Finish()
+
+
+def _merge_base(mirror: Mirror, base: str, head: str) -> str:
+    try:
+        return mirror.text("merge-base", base, head)
+    except GitFailed:
+        raise Failure(
+            "no_merge_base", "The pull request shares no history with its base."
+        ) from None
+
+
+STEPS = {
+    "prepare": prepare,
+    "clone": clone,
+    "agent": agent,
+    "sort_findings": sort_findings,
+    "post_review": post_review,
+}

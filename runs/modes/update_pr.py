@@ -1,0 +1,124 @@
+"""Update PR: one new commit on a branch that exists, then its pull request is brought in line."""
+
+from runs.failures import Failure
+from runs.github import commits, pulls
+from runs.github.client import Json
+from runs.github.repository import (
+    find_branch,
+    pin_repository,
+    read_identity,
+    require_branch,
+    require_writable,
+)
+from runs.models import Run
+from runs.modes import authoring, description, follow, turn
+from runs.modes.branches import take_branch
+from runs.modes.transitions import Next, Transition
+from runs.trace import note
+
+
+def prepare(run: Run) -> Transition:
+    settings, progress = run.settings, run.progress
+    require_writable(pin_repository(run))
+    if run.follows_id and _is_done_with(run, settings.target_branch):
+        note(run, f"{settings.target_branch} is merged or gone, so this starts a new pull request.")
+        return follow.start_over(run)
+    progress.branch = progress.start_branch = _target_branch(run)
+    commits.refuse_default_branch(run)
+    take_branch(run)
+    progress.base_branch = settings.base_branch or progress.default_branch
+    if progress.base_branch == progress.branch:
+        raise Failure("same_branch", "baseBranch: A branch cannot be merged into itself.")
+    if settings.base_branch:
+        require_branch(run, settings.base_branch, "baseBranch")
+    _the_open_pull(run)
+    progress.identity = read_identity(run)
+    return Next("clone")
+
+
+def agent(run: Run) -> Transition:
+    if turn.answer(run) is None:
+        return turn.keep_waiting(run)
+    if authoring.has_changes(run):
+        return Next("commit")
+    authoring.require_approved(run)
+    commits.require_unmoved(run)
+    note(run, "The agent changed nothing, so there is no commit.")
+    return Next("update_pr")
+
+
+def push(run: Run) -> Transition:
+    _the_open_pull(run)  # if it has become ambiguous, fail while nothing is pushed yet
+    authoring.push(run, expected=run.progress.start_sha)
+    return Next("update_pr")
+
+
+def update_pr(run: Run) -> Transition:
+    settings = run.settings
+    state = "ready" if settings.babysit else settings.pr_state
+    state = "draft" if run.delivery.verified is False else state
+    if pull := _the_open_pull(run):
+        changes = {
+            "base": settings.base_branch,
+            "title": settings.pr_title,
+            "body": settings.pr_body,
+        }
+        pulls.edit_pull(run, pull, {name: value for name, value in changes.items() if value})
+        if state != "preserve":
+            pulls.set_draft(run, pull, is_draft=state == "draft")
+        # The body is not ours to rewrite, so the evidence goes into a comment.
+        if run.delivery.verified is False and "pull" not in run.progress.writes:
+            pulls.comment_once(run, pull["number"], "verify", description.verification(run))
+    else:
+        title, body = description.title(run), description.body(run)
+        pull = pulls.open_pull(run, title=title, body=body, draft=state != "ready")
+    pulls.deliver(run, pull)
+    return authoring.hand_over(run)
+
+
+def _is_done_with(run: Run, branch: str) -> bool:
+    if not branch:
+        return False
+    found = pulls.pulls_from(run, branch, "all")
+    is_open = any(pull["state"] == "open" for pull in found)
+    return not is_open and (
+        any(pull["merged_at"] for pull in found) or not find_branch(run, branch)
+    )
+
+
+def _target_branch(run: Run) -> str:
+    name = run.settings.target_branch
+    if run.settings.pull_number:
+        pull = pulls.require_open_pull(run)
+        pulls.refuse_fork(pull)
+        if name not in ("", pull["head"]["ref"]):
+            message = f"pullNumber: #{pull['number']} is from {pull['head']['ref']}, not {name}."
+            raise Failure("branch_mismatch", message)
+        name = pull["head"]["ref"]
+    if not find_branch(run, name):
+        for pull in pulls.open_pulls(run):
+            if pull["head"]["ref"] == name:
+                pulls.refuse_fork(pull)
+        require_branch(run, name, "targetBranch")
+    return name
+
+
+def _the_open_pull(run: Run) -> Json | None:
+    found = pulls.pulls_from(run, run.progress.branch, "open")
+    if len(found) > 1:
+        numbers = ", ".join(f"#{pull['number']}" for pull in found)
+        raise Failure(
+            "ambiguous_pr",
+            f"{run.progress.branch} has several open pull requests: {numbers}. Close all but one.",
+        )
+    return found[0] if found else None
+
+
+STEPS = {
+    "prepare": prepare,
+    "clone": authoring.clone,
+    "agent": agent,
+    "commit": authoring.commit,
+    "push": push,
+    "update_pr": update_pr,
+}

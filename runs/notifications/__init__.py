@@ -1,0 +1,1 @@
+"""Tells people and programs that a run has finished, or waits."""

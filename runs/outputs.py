@@ -1,0 +1,107 @@
+"""A run as programs and pages see it."""
+
+from datetime import datetime
+from uuid import UUID
+
+from runs.models import Question, Run, Status, Work
+from runs.models.records import Delivery, Figures, RunError
+from runs.models.review import Finding
+from runs.models.settings import Mode
+from workspaces.validation import Record
+
+
+class Tokens(Record):
+    input: int
+    output: int
+    total: int
+
+
+class Timing(Record):
+    start_time: datetime | None
+    end_time: datetime | None
+    duration: int | None
+
+
+class Outputs(Delivery, Figures):
+    changed_files: list[str]
+    diff: str
+    findings: list[Finding] | None
+    model: str
+    model_calls: int
+    tokens: Tokens
+    cost: float | None  # None: the model has no known price
+    provider_timing: Timing
+
+
+class QuestionView(Record):
+    id: UUID
+    kind: Question.Kind
+    text: str
+    expires_at: datetime
+
+
+class RunView(Record):
+    id: UUID
+    url: str
+    title: str
+    mode: Mode
+    status: Status
+    phase: str
+    block_id: UUID | None
+    started_by: str | None
+    origin: str | None  # the trigger or workflow that started it
+    created_at: datetime
+    outputs: Outputs
+    error: RunError | None
+    conversation_id: str | None
+    questions: list[QuestionView]
+
+
+def view_run(run: Run) -> RunView:
+    return RunView(
+        id=run.pk,
+        url=run.url,
+        title=run.title,
+        mode=Mode(run.mode),
+        status=Status(run.status),
+        phase=run.phase,
+        block_id=run.block_id,
+        started_by=run.started_by.email if run.started_by else None,
+        origin=run.origin.label or None,
+        created_at=run.created_at,
+        outputs=outputs_of(run),
+        error=run.error,
+        conversation_id=run.settings.conversation_id or None,
+        questions=list(map(QuestionView.of, open_questions(run))),
+    )
+
+
+def outputs_of(run: Run) -> Outputs:
+    work, review = work_of(run), getattr(run, "review", None)
+    start, end = run.started_at, run.finished_at
+    duration = round((end - start).total_seconds() * 1000) if start and end else None
+    return Outputs(
+        **dict(run.delivery),
+        **dict(run.figures),
+        changed_files=work.changed_files if work else [],
+        diff=work.diff if work else "",
+        findings=review.verdict.findings if review else None,
+        model=run.model_spec.id,
+        model_calls=run.model_calls,
+        tokens=Tokens(
+            input=run.input_tokens,
+            output=run.output_tokens,
+            total=run.input_tokens + run.output_tokens,
+        ),
+        cost=float(run.cost) if run.model_spec.prices else None,
+        provider_timing=Timing(start_time=start, end_time=end, duration=duration),
+    )
+
+
+def open_questions(run: Run) -> list[Question]:
+    is_asking = run.status == Status.WAITING and not run.is_ending
+    return list(run.questions.filter(state=Question.State.OPEN)) if is_asking else []
+
+
+def work_of(run: Run) -> Work | None:
+    return getattr(run, "work", None)

@@ -1,0 +1,59 @@
+"""Puts a question to a person, and holds the runner's request until there is an answer."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from runs.live import in_database, subscription, wait_for
+from runs.models import Question, Run
+from runs.notices import announce_question
+from runs.queue import wake
+from runs.trace import CONTROL_CHANNEL, record
+from workspaces.models import Membership, Role
+
+
+class Unanswered(Exception):
+    """The runner is to ask again. So a wait survives a restart, and holds nothing meanwhile."""
+
+
+async def ask(
+    run: Run, call: str, kind: Question.Kind, text: str, work_digest: str = ""
+) -> Question:
+    with subscription(CONTROL_CHANNEL, run.pk) as news:
+        question = await in_database(_pose, run, call, kind, text, work_digest)
+        if question.state == Question.State.OPEN:
+            await wait_for(news, settings.LEASE_SECONDS)
+            await in_database(question.refresh_from_db)
+    if question.state in (Question.State.OPEN, Question.State.LAPSED):
+        raise Unanswered
+    return question
+
+
+@transaction.atomic
+def waiting_for(actor: Membership) -> QuerySet[Question]:
+    questions = Question.objects.filter(
+        workspace=actor.workspace,
+        state=Question.State.OPEN,
+        expires_at__gt=timezone.now(),
+        run__ending__status="",
+    )
+    return questions if actor.has(Role.MEMBER) else questions.none()
+
+
+def _pose(run: Run, call: str, kind: Question.Kind, text: str, work_digest: str) -> Question:
+    expires_at = timezone.now() + timedelta(seconds=run.settings.answer_timeout_seconds)
+    question, is_new = Question.objects.get_or_create(
+        workspace=run.workspace,
+        run=run,
+        call=call,
+        kind=kind,
+        defaults={"text": text, "work_digest": work_digest, "expires_at": expires_at},
+    )
+    if is_new:
+        record(run, "question", id=str(question.pk), kind=kind, text=text)
+        wake(run)
+        announce_question(question)
+    return question

@@ -1,0 +1,152 @@
+"""Launches an attempt in a sandbox, watches its runner, and clears up after it."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files import File
+from django.utils import timezone
+
+from pullsmith_wire.protocol import Job, Report
+from runs import sandboxes
+from runs.failures import Failure
+from runs.models import Attempt, Heartbeat, Run, Sandbox
+from runs.models.heartbeat import lease
+from runs.queue import enqueue
+from runs.sandboxes import hibernation, lifetime, provider_of, spares
+from runs.trace import note
+from workspaces.sealing import digest, new_token
+
+# While its machine lives, a short silence is no sign of a runner's death. It may be short of CPU,
+# or its call may be stuck on the internet or at a web process that is still starting.
+_LEASES_OF_PATIENCE = 8
+
+_LOST = Report(
+    outcome="failed",
+    code="runner_lost",
+    message="The sandbox was lost. The work up to its last snapshot is kept.",
+)
+
+
+def is_under_way(run: Run) -> bool:
+    """Whether an earlier try of this step launched the attempt. A half-made one is removed."""
+    attempt = _open_attempt(run)
+    if attempt and not attempt.launched_at and not _has_runner(attempt, if_unknown=False):
+        _end(attempt)
+        attempt.delete()
+        return False
+    return attempt is not None
+
+
+def launch(run: Run, job: Job, source: Path | None, *, is_turn: bool = True) -> None:
+    run.checkpoint()
+    sandbox = _sandbox_for(run, is_turn=is_turn) if source else sandboxes.create_for_ssh()
+    attempt = Attempt(run=run, job=job, sandbox=sandbox, is_turn=is_turn)
+    if source:
+        with source.open("rb") as file:
+            attempt.source.save(f"{attempt.pk}.tar", File(file), save=False)
+    attempt.save(force_insert=True)
+    lifetime.fit(sandbox, run)
+    _start_runner(attempt)
+
+
+def collect(run: Run) -> Attempt | None:
+    """The latest attempt, once it has ended. Until then, see that its runner lives."""
+    attempt = run.attempts.select_related("sandbox").latest("created_at")
+    if attempt.ended_at is None:
+        if attempt.report is None and _is_dead(attempt):
+            _salvage(run, attempt)
+        if attempt.report is None:
+            if attempt.sandbox:
+                lifetime.follow(attempt.sandbox, run)
+            return None
+        _end(attempt)
+    return attempt
+
+
+def close(run: Run) -> bool:
+    """For a run that is ending. Returns whether nothing of it is left running or unpaid."""
+    if is_under_way(run) and collect(run) is None:
+        return False
+    return not run.calls.filter(settled_at=None).exists()
+
+
+def _sandbox_for(run: Run, *, is_turn: bool) -> Sandbox:
+    if is_turn and (woken := hibernation.wake(run)):
+        note(run, "The conversation's sandbox woke up.")
+        return woken
+    return spares.take() or sandboxes.create(partial(note, run))
+
+
+def _open_attempt(run: Run) -> Attempt | None:
+    return run.attempts.select_related("sandbox").filter(ended_at=None).first()
+
+
+def _start_runner(attempt: Attempt) -> None:
+    assert attempt.sandbox
+    token = new_token("run")
+    attempt.token_digest, attempt.last_seen_at = digest(token), timezone.now()
+    attempt.save(update_fields=["token_digest", "last_seen_at", "is_salvaging"])
+    provider = provider_of(attempt.sandbox)
+    provider.start_runner(
+        attempt.sandbox.pk, token, salvage=attempt.is_salvaging, over_ssh="remote" in attempt.job
+    )
+
+
+def _has_runner(attempt: Attempt, *, if_unknown: bool) -> bool:
+    sandbox = attempt.sandbox
+    try:
+        return sandbox is not None and provider_of(sandbox).has_runner(sandbox.pk)
+    except Failure:
+        return if_unknown
+
+
+def _is_dead(attempt: Attempt) -> bool:
+    sandbox = attempt.sandbox
+    is_rented = sandbox is not None and sandbox.is_rented
+    is_ours = sandbox is not None and sandbox.host == settings.HOST_ID
+    # A service is asked only about a runner that has missed its calls.
+    is_worth_a_look = is_ours or (is_rented and _is_silent(attempt, leases=1))
+    is_gone = is_worth_a_look and not _has_runner(attempt, if_unknown=True)
+    # A runner reports and then exits, so look again for a report that came in between.
+    attempt.refresh_from_db(fields=["report", "last_seen_at"])
+    is_on_living_host = is_ours or (sandbox is not None and Heartbeat.is_up(sandbox.host))
+    leases = _LEASES_OF_PATIENCE if is_rented or is_on_living_host else 1
+    return attempt.report is None and (is_gone or _is_silent(attempt, leases=leases))
+
+
+def _is_silent(attempt: Attempt, *, leases: int) -> bool:
+    # A call to a web process that has died can hang for a while before it goes to another.
+    leases += 3 if Heartbeat.a_gateway_faltered() else 0
+    is_overdue = attempt.last_seen_at < timezone.now() - leases * lease()
+    return is_overdue and Heartbeat.gateway_is_steady()
+
+
+def _salvage(run: Run, attempt: Attempt) -> None:
+    """Send a second runner to save the dead one's events and the agent's latest edits."""
+    sandbox = attempt.sandbox
+    with suppress(Failure):
+        if sandbox and not attempt.is_salvaging and provider_of(sandbox).exists(sandbox.pk):
+            note(run, "The runner stopped answering. Saving the work that is in its sandbox.")
+            attempt.is_salvaging = True
+            _start_runner(attempt)
+            return
+    attempt.report = _LOST
+    attempt.save(update_fields=["report"])
+
+
+def _end(attempt: Attempt) -> None:
+    went_well = attempt.report is not None and attempt.report["outcome"] == "answered"
+    sandbox = attempt.sandbox
+    is_kept = went_well and attempt.is_turn and attempt.source and attempt.run.conversation_id
+    if sandbox and is_kept:
+        hibernation.hibernate(sandbox, attempt.run)
+    elif sandbox and went_well and not sandbox.is_rented:
+        # Its runner has ended the agent and is leaving, so the work need not wait for the rest.
+        enqueue("runs.sandboxes.orphans.destroy_one", str(sandbox.pk), host=sandbox.host)
+    elif sandbox:
+        sandboxes.destroy(sandbox)
+    attempt.source.delete(save=False)
+    attempt.sandbox, attempt.ended_at = None, timezone.now()
+    attempt.save(update_fields=["source", "sandbox", "ended_at"])

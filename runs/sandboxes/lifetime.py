@@ -1,0 +1,59 @@
+"""A rented machine is paid by the second, so it lives only as long as its run has left."""
+
+import logging
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from runs import sandboxes
+from runs.failures import Failure
+from runs.models import Question, Run, Sandbox
+
+logger = logging.getLogger(__name__)
+
+_AFTER_DEADLINE = timedelta(minutes=10)  # to save the work, with a second runner if need be
+_BEFORE_CEILING = timedelta(minutes=2)
+_CLOSE_ENOUGH = timedelta(minutes=1)
+
+
+def fit(sandbox: Sandbox, run: Run) -> None:
+    """Calls the service only when the deadline has moved."""
+    if not sandbox.is_rented:
+        return
+    wanted = min(_latest_end(run) + _AFTER_DEADLINE, _ceiling(sandbox))
+    seconds = int((wanted - timezone.now()).total_seconds())
+    if seconds > 0 and not (
+        sandbox.kept_until and abs(wanted - sandbox.kept_until) < _CLOSE_ENOUGH
+    ):
+        sandboxes.provider_of(sandbox).keep(sandbox.pk, seconds)
+        sandbox.kept_until = wanted
+        sandbox.save(update_fields=["kept_until"])
+
+
+def follow(sandbox: Sandbox, run: Run) -> None:
+    """At the ceiling the run ends first, while its runner can still save the work."""
+    if not sandbox.is_rented or run.is_ending:
+        return
+    if timezone.now() > _ceiling(sandbox) - _BEFORE_CEILING:
+        minutes = settings.SANDBOX_LIFETIME_SECONDS // 60
+        raise Failure(
+            "sandbox_lifetime",
+            f"A sandbox at {sandbox.provider} lives for {minutes} minutes at most, as "
+            "PI_SANDBOX_LIFETIME_MS or its ceiling of 24 hours has it. The work so far is kept.",
+        )
+    try:
+        fit(sandbox, run)
+    except Failure as failure:  # the next look tries again
+        logger.warning("Could not move the end of sandbox %s: %s", sandbox.pk, failure)
+
+
+def _latest_end(run: Run) -> datetime:
+    """The run's clock stands still for as long as a person may take to answer."""
+    expiries = run.questions.filter(state=Question.State.OPEN).values_list("expires_at", flat=True)
+    return max([timezone.now(), *expiries]) + timedelta(seconds=max(run.seconds_left, 0))
+
+
+def _ceiling(sandbox: Sandbox) -> datetime:
+    awake_since: datetime = sandbox.idle_since
+    return awake_since + timedelta(seconds=settings.SANDBOX_LIFETIME_SECONDS)

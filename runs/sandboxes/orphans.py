@@ -1,0 +1,67 @@
+"""Destroys the sandboxes that no run has and no conversation waits for."""
+
+import logging
+from contextlib import suppress
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from runs import sandboxes
+from runs.failures import Failure
+from runs.models.heartbeat import Heartbeat, lease
+from runs.models.sandbox import Installation, Sandbox
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_RENTING = timedelta(minutes=15)
+
+
+def destroy_orphans() -> None:
+    _forget_unwanted()
+    _reap(sandboxes.PROVIDERS[sandboxes.ON_THIS_HOST])
+    rented = [sandboxes.RENTED[n] for n in settings.SANDBOX_PROVIDERS if n in sandboxes.RENTED]
+    usable = [provider for provider in rented if not provider.problem()]
+    for provider in usable if usable and _claim_search() else []:
+        try:
+            _reap(provider)
+        except Failure as failure:
+            logger.warning("Could not clear up at %s: %s", provider.name, failure)
+
+
+def destroy_unused_here() -> None:
+    """For a host whose workers are not running, so that no sandbox is on its way to an attempt."""
+    Sandbox.objects.filter(host=settings.HOST_ID, attempt=None, sleeps_until=None).delete()
+    _reap(sandboxes.PROVIDERS[sandboxes.ON_THIS_HOST])
+
+
+def destroy_one(sandbox_id: str) -> None:
+    if sandbox := Sandbox.objects.filter(pk=sandbox_id).first():
+        with suppress(FileNotFoundError):  # the sweep was quicker
+            sandboxes.destroy(sandbox)
+
+
+def _forget_unwanted() -> None:
+    now = timezone.now()
+    ours = ~Q(host="") & Q(idle_since__lt=now - 4 * lease())
+    unclaimed = Q(ours | Q(idle_since__lt=now - _LONGEST_RENTING), sleeps_until=None)
+    unwanted = Sandbox.objects.filter(unclaimed | Q(sleeps_until__lt=now), attempt=None)
+    hosts = Heartbeat.alive(Heartbeat.Role.WORKER).values("host")
+    unwanted.exclude(is_spare=True, host__in=hosts).delete()
+
+
+def _claim_search() -> bool:
+    """One host asks the services on behalf of all, once in four leases."""
+    now = timezone.now()
+    due = Installation.objects.filter(pk=Installation.get().pk, searched_at__lt=now - 4 * lease())
+    return bool(due.update(searched_at=now))
+
+
+def _reap(provider: sandboxes.Provider) -> None:
+    # Listed before the rows are read, because a sandbox's row is older than the sandbox.
+    if existing := set(provider.existing()):
+        known = Sandbox.objects.filter(pk__in=existing).values_list("pk", flat=True)
+        for orphan in existing - set(known):
+            with suppress(FileNotFoundError):
+                provider.destroy(orphan)

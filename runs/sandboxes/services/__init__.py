@@ -1,0 +1,50 @@
+"""What Pullsmith needs of a service that rents out machines. Each module here adapts one SDK.
+
+They raise `Gone` for a machine that is no more, `Setback` for what may pass, and `Failure` for
+what the operator has to mend.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, Protocol
+
+from runs.failures import Setback
+
+Labels = dict[str, str]
+
+REQUEST_SECONDS = 20
+BOOT_SECONDS = 120
+COMMAND_SECONDS = 60
+
+
+class Gone(Setback):
+    def __init__(self, service: str) -> None:
+        super().__init__("sandbox_unavailable", f"The sandbox is gone from {service}.")
+
+
+class Output(NamedTuple):
+    succeeded: bool
+    stdout: str
+    stderr: str
+
+
+class Service(Protocol):
+    def build_image(self, log: Callable[[str], None]) -> str:
+        """Returns its name."""
+
+    def create(self, labels: Labels, seconds: int) -> str:
+        """Returns the id of a running machine, which the service deletes after `seconds`."""
+
+    def run(self, machine_id: str, script: str, files: Mapping[str, bytes]) -> Output:
+        """Upload the files and then run the script, both as root."""
+
+    def set_lifetime(self, machine_id: str, seconds: int) -> None: ...
+
+    def pause(self, machine_id: str) -> None:
+        """Keep only the disk."""
+
+    def resume(self, machine_id: str, seconds: int) -> None: ...
+
+    def destroy(self, machine_id: str) -> None: ...
+
+    def find(self, labels: Labels) -> dict[str, Labels]:
+        """The machines with these labels, paused ones too. A new one may be missing for a while."""

@@ -1,0 +1,88 @@
+"""Keeps sandboxes ready in which Pi has started, knowing nothing. Each goes to one run only."""
+
+import time
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from pullsmith_wire.processes import lock_if_free
+from runs import sandboxes
+from runs.models import Sandbox
+from runs.sandboxes import bubblewrap
+
+# Starting Pi takes half a second of a core, which a run that has only just begun needs more.
+_CALM = timedelta(seconds=1.5)
+# A spare holds over 100 MB, so a host that has had no run for this long keeps none.
+_WANTED_FOR_SECONDS = 3600
+
+
+def take() -> Sandbox | None:
+    _demand().touch()
+    return _claim()
+
+
+@transaction.atomic
+def _claim() -> Sandbox | None:
+    """The oldest, because it is the likeliest to be ready. A dead one is only slower."""
+    spare = _here().select_for_update(skip_locked=True).order_by("idle_since").first()
+    if spare:
+        spare.is_spare, spare.idle_since = False, timezone.now()
+        spare.save(update_fields=["is_spare", "idle_since"])
+    return spare
+
+
+def tend() -> None:
+    """Tell the spares that they are still wanted, and replace those that were taken or died."""
+    with lock_if_free(settings.DATA_DIR / "spares.lock") as lock:
+        if lock is None:
+            return
+        living, wanted = [spare for spare in _here() if _reassure(spare)], _wanted()
+        if living and not wanted:
+            _discard()
+        elif len(living) < wanted and _is_calm():
+            _add()
+
+
+def _discard() -> None:
+    while spare := _claim():
+        sandboxes.destroy(spare)
+
+
+def _reassure(spare: Sandbox) -> bool:
+    if bubblewrap.reassure_spare(spare.pk):
+        return True
+    _here().filter(pk=spare.pk).delete()  # the sweep removes what has no row
+    return False
+
+
+def _wanted() -> int:
+    if not _demand().exists() or _demand().stat().st_mtime < time.time() - _WANTED_FOR_SECONDS:
+        return 0
+    is_first_choice = settings.SANDBOX_PROVIDERS[:1] == [sandboxes.ON_THIS_HOST]
+    is_usable = is_first_choice and not sandboxes.problem_of(sandboxes.ON_THIS_HOST)
+    return int(settings.SPARE_SANDBOXES) if is_usable else 0
+
+
+def _is_calm() -> bool:
+    starting = Sandbox.objects.filter(host=settings.HOST_ID, idle_since__gt=timezone.now() - _CALM)
+    return not starting.exists()
+
+
+def _add() -> None:
+    sandbox = sandboxes.create_at(sandboxes.ON_THIS_HOST)
+    bubblewrap.start_spare(sandbox.pk)
+    sandbox.is_spare = True
+    sandbox.save(update_fields=["is_spare"])
+
+
+def _demand() -> Path:
+    """Touched whenever a run asks for a spare."""
+    return Path(settings.DATA_DIR, "spares.wanted")
+
+
+def _here() -> QuerySet[Sandbox]:
+    return Sandbox.objects.filter(is_spare=True, host=settings.HOST_ID)

@@ -1,0 +1,26 @@
+"""What a run has to show at the moment: its steps, and what it asks."""
+
+from typing import Any
+
+from django import template
+
+from runs.models import Question, Run
+from runs.outputs import open_questions
+
+register = template.Library()
+
+
+@register.filter
+def steps(run: Run) -> list[dict[str, Any]]:
+    latest = run.events.filter(type="plan").last()
+    return list(latest.data["steps"]) if latest else []
+
+
+@register.filter
+def questions_at(run: Run, place: str) -> list[Question]:
+    """The run page has two places, "top" and "diff". Any other gets all the questions."""
+    return [
+        question
+        for question in open_questions(run)
+        if place != ("top" if question.kind == Question.Kind.PUBLISH else "diff")
+    ]

@@ -1,0 +1,34 @@
+import inspect
+from typing import Any, ClassVar
+
+from pullsmith_wire.protocol import ToolSpec
+from runs.models import Attempt
+from workspaces.schemas import flat_schema
+from workspaces.validation import Input
+
+
+class ToolError(Exception):
+    """Goes back to the model, which can try again."""
+
+
+class Arguments(Input):
+    """A tool is a subclass: its docstring is for the model, and its fields are the arguments."""
+
+    name: ClassVar[str]
+
+    @classmethod
+    def spec(cls) -> ToolSpec:
+        parameters: dict[str, Any] = flat_schema(cls)
+        parameters.pop("description", None)
+        return ToolSpec(name=cls.name, description=inspect.getdoc(cls) or "", parameters=parameters)
+
+
+class ToolCall(Arguments):
+    """A tool that the platform carries out, rather than the runner."""
+
+    async def carry_out(self, attempt: Attempt, call: str) -> str:
+        """Return the text for the model. Raising Failure ends the run.
+
+        A request may be repeated, as after a restart. `call` is then the same.
+        """
+        raise NotImplementedError

@@ -1,0 +1,49 @@
+"""A trigger's way to GitHub."""
+
+from urllib.parse import quote
+
+from runs.actions.choices import choose_github_credential
+from runs.failures import Failure
+from runs.github.client import Client, Json
+from runs.models import Trigger
+from runs.models.settings import Settings
+from runs.triggers.errors import Skip
+from workspaces.errors import Invalid
+from workspaces.models import Credential
+from workspaces.validation import parse
+
+
+def credential_of(trigger: Trigger) -> Credential:
+    of_block = trigger.block.settings.get("githubCredential", "") if trigger.block else ""
+    wanted = parse(Settings, {"githubCredential": trigger.github_credential or of_block})
+    try:
+        return choose_github_credential(trigger.workspace, wanted)
+    except Invalid:
+        if wanted.github_credential:
+            raise
+        problem = "Add a GitHub token or App to the workspace's keys first."
+        raise Invalid({"githubCredential": problem}) from None
+
+
+def client_of(trigger: Trigger) -> Client:
+    return Client.using(credential_of(trigger), trigger.repo)
+
+
+def read(trigger: Trigger, path: str) -> Json:
+    found = client_of(trigger).find(f"/repos/{trigger.repo}/{path}")
+    if found is None:
+        raise Failure(
+            "github_not_found",
+            f"{trigger.repo}/{path} does not exist, or {credential_of(trigger)} cannot see it.",
+        )
+    return found
+
+
+def require_writer(trigger: Trigger, login: str) -> None:
+    """Ask GitHub: a payload's `author_association` says nothing of what a member may do."""
+    if not login:
+        raise Skip("The account behind it was deleted.")
+    path = f"/repos/{trigger.repo}/collaborators/{quote(login, safe='')}/permission"
+    found = client_of(trigger).find(path) or {}
+    if found.get("permission") not in ("admin", "write"):
+        raise Skip(f"{login} has no write access to {trigger.repo}.")

@@ -1,0 +1,69 @@
+"""Logs an event for the triggers that wait for its kind. Nothing here asks GitHub anything."""
+
+from uuid import uuid4
+
+from django.utils import timezone
+
+from runs.github.client import Json, web_url
+from runs.models import Trigger
+from runs.models.trigger import PULL_EVENTS, Event, EventType, Kind
+from runs.triggers import log
+from runs.triggers.github import events, text
+
+
+def accept_delivery(slug: str, name: str, delivery_id: str, payload: Json) -> None:
+    repo = (payload.get("repository") or {}).get("full_name", "")
+    watching = Trigger.objects.filter(workspace__slug=slug, kind=Kind.GITHUB, repo__iexact=repo)
+    triggers = list(watching.defer("polling").order_by("pk"))
+    if triggers and (event := events.from_delivery(name, delivery_id or str(uuid4()), payload)):
+        for trigger in triggers:
+            offer(trigger, event, was_polled=False)
+
+
+def offer(trigger: Trigger, event: Event, *, was_polled: bool) -> None:
+    # The log has forgotten an event of that age, and could not tell that it came before.
+    is_stale = event.at is not None and event.at < timezone.now() - log.KEPT_FOR / 2
+    if event.type not in trigger.events or is_stale:
+        return
+    objection = _objection(trigger, event)
+    key = event.key
+    if objection and event.type == EventType.LABEL:  # it is not worth looking up its id
+        key = f"other-label:{event.number}:{event.sender}:{event.text}"
+    log.add(
+        trigger,
+        key,
+        skip=objection,
+        wait=trigger.quiet_seconds if event.type in PULL_EVENTS else 0,
+        event=event.model_copy(update={"text": ""}) if objection else event,
+        number=event.number,
+        summary=_summary(event)[:300],
+        url=event.url if event.url.startswith(f"{web_url()}/") else "",
+        deliveries=0 if was_polled else 1,
+        was_polled=was_polled,
+        is_irrelevant=bool(objection),
+    )
+
+
+def _objection(trigger: Trigger, event: Event) -> str:
+    if event.type in PULL_EVENTS:
+        return "It is a draft." if event.is_draft and not trigger.include_drafts else ""
+    if event.type == EventType.LABEL and event.text.casefold() != trigger.label.casefold():
+        return f"The label is not {trigger.label}."
+    if event.type == EventType.MENTION:
+        if text.is_ours(event.text):
+            return "Pullsmith wrote it."
+        if not text.mentions(event.text, trigger.mention):
+            return f"It does not say {trigger.mention}, outside quotations and code."
+    return f"{event.sender} is a bot." if event.sender.endswith("[bot]") else ""
+
+
+def _summary(event: Event) -> str:
+    sender, number = event.sender or "A deleted account", f"#{event.number}"
+    match event.type:
+        case EventType.LABEL:
+            return f"{sender} labelled {number} {event.text}"
+        case EventType.MENTION:
+            return f"{sender} {'opened' if event.is_the_issue else 'commented on'} {number}"
+        case EventType.PULL_OPENED:
+            return f"{sender} opened {number} at {event.head_sha[:7]}"
+    return f"{number} moved to {event.head_sha[:7]}"

@@ -1,0 +1,136 @@
+"""A label or a mention starts work, or continues the work that its issue has already."""
+
+from datetime import datetime, timedelta
+
+from django.db import IntegrityError, transaction
+from django.db.models import Q
+
+from runs.actions.follow_up import continue_run, is_waiting
+from runs.failures import Setback
+from runs.github.client import Json
+from runs.models import Run
+from runs.models.settings import Mode
+from runs.models.trigger import EventType, Firing
+from runs.triggers import log
+from runs.triggers.errors import Later, Skip
+from runs.triggers.github import briefing, events
+from runs.triggers.github.connection import client_of, read, require_writer
+from runs.triggers.github.targets import may_push, mode_of, name_run, start_on
+from runs.triggers.starting import admit, mark_started, origin_of
+
+_AUTHORING = (Mode.CREATE_PR, Mode.UPDATE_PR)
+_TURN_CHECK_SECONDS = 10
+_SAME_MOMENT = timedelta(minutes=1)
+_TRIES_FOR_LAG = 3
+
+
+def handle(firing: Firing) -> None:
+    issue = read(firing.trigger, f"issues/{firing.number}")
+    if firing.key.startswith("unidentified:") and not _identify(firing):
+        return
+    require_writer(firing.trigger, firing.event.sender)
+    _require_still_wanted(firing, issue)
+    firing.is_answered = True
+    firing.save(update_fields=["is_answered"])
+    if earlier := _run_to_continue(firing):
+        _continue(firing, earlier, issue)
+    else:
+        start_on(firing, issue, is_pull="pull_request" in issue)
+
+
+def _identify(firing: Firing) -> bool:
+    """Give a delivered label the key that polling gives it. False if the log had it already."""
+    key = events.label_key(_find_labelling(firing))
+    try:
+        with transaction.atomic():
+            Firing.objects.filter(pk=firing.pk).update(key=key)
+    except IntegrityError:
+        with transaction.atomic():
+            log.count_arrivals(firing.trigger.firings.get(key=key), firing.deliveries, False)
+            firing.delete()
+        return False
+    return True
+
+
+def _find_labelling(firing: Firing) -> Json:
+    event, path = firing.event, f"/repos/{firing.trigger.repo}/issues/{firing.number}/events"
+
+    def distance(entry: Json) -> timedelta:
+        assert event.at
+        return abs(datetime.fromisoformat(entry["created_at"]) - event.at)
+
+    alike = [
+        entry
+        for entry in client_of(firing.trigger).pages(path)
+        if entry["event"] == "labeled" and entry["label"]["name"] == event.text
+        if events.login_of(entry["actor"]) == event.sender
+    ]
+    nearest = min(reversed(alike), key=distance, default=None)
+    if nearest and (distance(nearest) <= _SAME_MOMENT or firing.tries >= _TRIES_FOR_LAG):
+        return nearest
+    raise Setback("github_lagging", "GitHub does not list this labelling among the issue's events.")
+
+
+def _require_still_wanted(firing: Firing, issue: Json) -> None:
+    if issue["state"] != "open":
+        raise Skip(f"#{firing.number} is closed.")
+    labels = {label["name"].casefold() for label in issue["labels"]}
+    if firing.event.type == EventType.LABEL and firing.event.text.casefold() not in labels:
+        raise Skip("The label was taken off again.")
+
+
+def _run_to_continue(firing: Firing) -> Run | None:
+    trigger, is_label = firing.trigger, firing.event.type == EventType.LABEL
+    if not may_push(trigger) or (trigger.block and mode_of(trigger.block) not in _AUTHORING):
+        return None
+    latest = _latest_run(firing)
+    about_it = Q(number=firing.number) | Q(workflow_run__origin__issue=_issue_of(firing, latest))
+    workflows = Firing.objects.filter(about_it, workspace=firing.workspace_id).under_way()
+    if workflows.filter(trigger__repo__iexact=trigger.repo, run=None).exists():
+        raise Later("It waits for the workflow that is at work on this.", _TURN_CHECK_SECONDS)
+    # With nothing to build on, a new label means: once more, as the block is now.
+    if (
+        is_label
+        and latest
+        and latest.is_finished
+        and not (latest.delivery.branch or latest.follows)
+    ):
+        return None
+    return latest
+
+
+def _issue_of(firing: Firing, run: Run | None) -> str:
+    return (run and run.origin.issue) or firing.subject
+
+
+def _latest_run(firing: Firing) -> Run | None:
+    repo, number = firing.trigger.repo, firing.number
+    runs = Run.objects.filter(workspace=firing.workspace_id, mode__in=(*_AUTHORING, Mode.BABYSIT))
+    logged = Firing.objects.filter(
+        workspace=firing.workspace_id, trigger__repo__iexact=repo, number=number
+    )
+    about_it = (
+        Q(pk__in=logged.values("run"))
+        | Q(origin__issue__iexact=firing.subject)
+        | Q(delivery__pullNumber=number, progress__repository__iexact=repo)
+    )
+    found = runs.filter(about_it).order_by("created_at").last()
+    if found and found.conversation_id:  # it may have gone on in the dashboard
+        return runs.filter(conversation=found.conversation_id).order_by("created_at").last()
+    return found
+
+
+def _continue(firing: Firing, earlier: Run, issue: Json) -> None:
+    if not (earlier.is_finished or earlier.conversation_id or is_waiting(earlier)):
+        raise Later("It waits for the run that is at work on this.", _TURN_CHECK_SECONDS)
+    actor, is_pull = admit(firing.trigger), "pull_request" in issue
+    is_comment = firing.event.type == EventType.MENTION and not firing.event.is_the_issue
+    if is_comment and earlier.origin.issue and earlier.settings.memory_type != "none":
+        task = briefing.follow_up_for(firing, is_pull=is_pull)
+    else:
+        task = briefing.input_for(firing, issue, is_pull=is_pull)["input"]
+    origin = origin_of(firing, earlier.origin.issue if is_pull else firing.subject)
+    with transaction.atomic():
+        firing.run = continue_run(actor, earlier, {"task": task}, wait_for_turn=True, origin=origin)
+        name_run(firing, firing.event.text if is_comment else issue["title"])
+        mark_started(firing, "It continues the earlier work.")

@@ -1,0 +1,79 @@
+"""Starts a trigger's block or workflow, in the transaction that writes so into its log."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from runs.actions.start import start_run
+from runs.models import Trigger
+from runs.models.records import Origin
+from runs.models.trigger import Firing
+from runs.triggers.errors import Skip
+from runs.workflows.actions import start_workflow
+from workspaces.errors import Conflict
+from workspaces.models import Membership
+
+
+def actor_of(trigger: Trigger) -> Membership:
+    if trigger.obstacle:
+        raise Conflict(trigger.obstacle)
+    assert trigger.member
+    return trigger.member
+
+
+def admit(trigger: Trigger) -> Membership:
+    """Return who acts, if the trigger may start anything now."""
+    recent = trigger.firings.filter(started_at__gt=timezone.now() - timedelta(hours=1))
+    if recent.count() >= trigger.hourly_cap:
+        raise Skip(f"The cap of {trigger.hourly_cap} an hour is reached.")
+    return actor_of(trigger)
+
+
+@transaction.atomic
+def start(
+    firing: Firing,
+    actor: Membership,
+    run_input: Any,
+    overrides: Mapping[str, Any] | None = None,
+    issue: str = "",
+) -> None:
+    """`overrides` are for a block. A workflow's steps take what they need from the input."""
+    trigger, origin = firing.trigger, origin_of(firing, issue)
+    if trigger.workflow:
+        key = f"trigger:{firing.pk}"
+        firing.workflow_run = start_workflow(
+            actor, trigger.workflow, run_input, idempotency_key=key, origin=origin
+        )
+    else:
+        request = {"blockId": str(trigger.block_id), "input": run_input, **(overrides or {})}
+        firing.run = start_run(actor, request, wait_for_turn=True, origin=origin)
+    mark_started(firing)
+
+
+def origin_of(firing: Firing, issue: str) -> Origin:
+    return Origin(
+        label=f"Trigger: {firing.trigger}",
+        path=firing.trigger.get_absolute_url(),
+        when_finished="runs.triggers.tasks.finished" if firing.is_answered else "",
+        issue=issue,
+    )
+
+
+def mark_started(firing: Firing, reason: str = "") -> None:
+    """Call this in the transaction that starts the work. That is what makes it start once."""
+    now = timezone.now()
+    is_first = Firing.objects.filter(pk=firing.pk, state=Firing.State.PENDING).update(
+        state=Firing.State.STARTED,
+        reason=reason,
+        run=firing.run,
+        workflow_run=firing.workflow_run,
+        event=firing.event,
+        started_at=now,
+        due_at=now if firing.is_answered else None,
+        tries=0,
+    )
+    if not is_first:
+        raise Skip("The trigger was deleted meanwhile.")

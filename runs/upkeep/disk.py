@@ -1,0 +1,61 @@
+"""What piles up on a host's own disk. All of it can be fetched or installed again."""
+
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+
+_DAY = 24 * 3600
+_DAYS_FOR_EARLIER_VERSIONS = 30
+
+
+def remove_unused_mirrors() -> Iterator[int]:
+    """Each use of a mirror makes and removes files in its folder, which dates it."""
+    for mirror in _older(_mirrors().glob("*.git"), settings.KEEP_MIRRORS_DAYS):
+        yield _remove(mirror)
+
+
+def remove_leftovers() -> Iterator[int]:
+    """Of steps that were killed, and of fetches whose run had ended."""
+    patterns = ("tmp*", "*.git/scratch-*", "*.git/fetch-*", "*.git/objects/pack/tmp_*")
+    for path in _older((path for one in patterns for path in _mirrors().glob(one)), days=1):
+        yield _remove(path)
+
+
+def remove_earlier_versions() -> Iterator[int]:
+    """Of Pi and the runner. Installs may share the folder, so each dates the versions it uses."""
+    for current in (str(settings.PI_DIR), os.environ.get("PULLSMITH_RUNNER_DIR", "")):
+        with suppress(OSError):
+            os.utime(current)
+    versions = [path for name in ("pi-*", "runner-*") for path in settings.RUNTIME_DIR.glob(name)]
+    for folder in _older(filter(Path.is_dir, versions), _DAYS_FOR_EARLIER_VERSIONS):
+        yield _remove(folder)
+
+
+def _older(paths: Iterable[Path], days: int) -> Iterator[Path]:
+    for path in list(paths):
+        with suppress(FileNotFoundError):
+            if path.lstat().st_mtime < time.time() - days * _DAY:
+                yield path
+
+
+def _remove(path: Path) -> int:
+    """A folder is renamed first, so that nobody finds half of it under its name."""
+    try:
+        if path.is_dir():
+            prefix = "tmp" if path.suffix == ".git" else path.name.partition("-")[0]
+            shutil.rmtree(path.rename(path.with_name(f"{prefix}-{uuid.uuid4().hex}")))
+        else:
+            path.unlink()
+    except (FileNotFoundError, PermissionError):
+        return 0
+    return 1
+
+
+def _mirrors() -> Path:
+    return Path(settings.DATA_DIR, "mirrors")

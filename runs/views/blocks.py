@@ -1,0 +1,124 @@
+"""The list of blocks, a block's page from which it is run, and its editor."""
+
+import re
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from runs.actions import blocks as actions
+from runs.actions.start import start_run
+from runs.models import Block, Run
+from runs.views.forms.block import BlockForm
+from runs.views.forms.block_input import InputForm
+from runs.views.forms.context import first_settings, form_context
+from workspaces.access import access
+from workspaces.errors import Conflict
+from workspaces.models import Role
+from workspaces.sealing import unseal
+from workspaces.views.forms import submitted
+from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+
+RECENT_RUNS = 8
+
+_MADE_UP_CONVERSATION = re.compile(r"[0-9a-f]{32}")
+_MEMORY = ("conversationId", "memoryType", "memoryWindow")
+_MACHINE = ("host", "port", "username")
+
+
+@workspace_page(Role.VIEWER)
+def list_blocks(request: Visit) -> HttpResponse:
+    blocks = Block.objects.filter(workspace=request.actor.workspace).order_by("name")
+    return render(request, "blocks/list.html", {"blocks": blocks})
+
+
+@workspace_page(Role.VIEWER)
+def show_block(request: Visit, id: UUID) -> HttpResponse:
+    block = access(request.actor, Block, id)
+    return _render_block(request, block, InputForm(block, None))
+
+
+@workspace_page(Role.MEMBER, WRITE)
+def start_block(request: Visit, id: UUID) -> HttpResponse:
+    block = access(request.actor, Block, id)
+    form = InputForm(block, request.POST)
+    if form.is_valid():
+        with form.showing_refusals():
+            key = form.idempotency_key()
+            run = start_run(request.actor, form.request(), idempotency_key=key, wait_for_turn=True)
+            return redirect(run)
+    return _render_block(request, block, form)
+
+
+@workspace_page(Role.MEMBER, FORM)
+def add_block(request: Visit) -> HttpResponse:
+    return _add(request, "", first_settings(request.actor.workspace))
+
+
+@workspace_page(Role.MEMBER, FORM)
+def duplicate_block(request: Visit, id: UUID) -> HttpResponse:
+    block = access(request.actor, Block, id)
+    name = f"Copy of {block.name}"[:100]
+    return _add(request, name, block.settings, lacks_secrets=bool(block.secret_names))
+
+
+@workspace_page(Role.MEMBER, FORM)
+def save_as_block(request: Visit, id: UUID) -> HttpResponse:
+    run = access(request.actor, Run, id)
+    lacks_secrets = bool(unseal(run.sealed))
+    return _add(request, run.title[:100], _reusable_settings(run), lacks_secrets=lacks_secrets)
+
+
+@workspace_page(Role.MEMBER, FORM)
+def edit_block(request: Visit, id: UUID) -> HttpResponse:
+    block, workspace = access(request.actor, Block, id), request.actor.workspace
+    form = BlockForm(workspace, submitted(request), block.name, block.settings, block.secret_names)
+    context = {"form": form, "edited": block.name}
+    if form.is_valid():
+        with form.showing_refusals():
+            actions.change_block(request.actor, block, form.change())
+            messages.success(request, f"{block} is saved.")
+            return redirect("block", workspace.slug, block.pk)
+    return render(request, "blocks/edit.html", context | form_context(workspace))
+
+
+@workspace_page(Role.MEMBER, WRITE)
+def delete_block(request: Visit, id: UUID) -> HttpResponse:
+    block = access(request.actor, Block, id)
+    try:
+        actions.delete_block(request.actor, block)
+    except Conflict as refusal:
+        messages.error(request, refusal.message)
+        return redirect("block", request.actor.workspace.slug, id)
+    messages.success(request, f"{block} is deleted.")
+    return redirect("blocks", request.actor.workspace.slug)
+
+
+def _add(
+    request: Visit, name: str, settings: dict[str, Any], *, lacks_secrets: bool = False
+) -> HttpResponse:
+    workspace = request.actor.workspace
+    form = BlockForm(workspace, submitted(request), name, settings)
+    if form.is_valid():
+        with form.showing_refusals():
+            block = actions.create_block(request.actor, form.change())
+            return redirect("block", workspace.slug, block.pk)
+    context = {"form": form, "lacks_secrets": lacks_secrets}
+    return render(request, "blocks/edit.html", context | form_context(workspace))
+
+
+def _render_block(request: Visit, block: Block, form: InputForm) -> HttpResponse:
+    runs = Run.objects.filter(block=block).select_related("workspace", "started_by")
+    recent = runs.order_by("-created_at")[:RECENT_RUNS]
+    # Not "block", which means something else to a template.
+    return render(request, "blocks/block.html", {"saved": block, "form": form, "runs": recent})
+
+
+def _reusable_settings(run: Run) -> dict[str, Any]:
+    """Without what was filled in for this run alone."""
+    settings = run.settings.model_dump(mode="json", exclude_defaults=True)
+    is_made_up = _MADE_UP_CONVERSATION.fullmatch(run.settings.conversation_id)
+    left_out = (*(_MEMORY if is_made_up else ()), *(_MACHINE if run.ssh_credential_id else ()))
+    return {name: value for name, value in settings.items() if name not in left_out}

@@ -1,0 +1,72 @@
+"""The list of conversations, and the chat page."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from runs.actions.follow_up import send_message
+from runs.models import Conversation, Run
+from runs.views.polling import fingerprint, has_seen, render_polled, unchanged
+from runs.views.posting import in_place, key_of, sent, typed
+from runs.views.run_page import timeline
+from workspaces.access import access
+from workspaces.models import Role
+from workspaces.paging import newest_first
+from workspaces.views.guard import WRITE, Visit, workspace_page
+
+PAGE_SIZE = 30
+TURNS_PER_PAGE = 20
+
+
+@workspace_page(Role.VIEWER)
+def list_conversations(request: Visit) -> HttpResponse:
+    cursor = request.GET.get("cursor", "")
+    rows = Conversation.objects.filter(workspace=request.actor.workspace)
+    conversations, older = newest_first(rows.select_related("workspace"), cursor, PAGE_SIZE)
+    runs = Run.objects.filter(conversation__in=conversations).select_related("started_by")
+    newest = runs.order_by("conversation_id", "-created_at").distinct("conversation_id")
+    latest = {run.conversation_id: run for run in newest}
+    listed = [(conversation, latest.get(conversation.pk)) for conversation in conversations]
+    context = {"conversations": listed, "cursor": cursor, "older": older}
+    return render(request, "conversations/list.html", context)
+
+
+@workspace_page(Role.VIEWER)
+def show_conversation(request: Visit, id: UUID) -> HttpResponse:
+    conversation, cursor = access(request.actor, Conversation, id), request.GET.get("cursor", "")
+    # Read before the turns, so that a change in between is noticed the next time.
+    seen = _fingerprint_of(conversation)
+    if has_seen(request, seen):
+        return unchanged()
+    runs = conversation.runs.select_related("workspace", "started_by").prefetch_related("steering")
+    newest, older = newest_first(runs, cursor, TURNS_PER_PAGE)
+    turns = newest[::-1]
+    live = next((run for run in turns if not run.is_finished), None)
+    context = {
+        "conversation": conversation,
+        "cursor": cursor,
+        "older": older,
+        "seen": seen,
+        "turns": turns,
+        "live": live,
+        "page": timeline.latest(live) if live else None,
+    }
+    return render_polled(request, "conversations/chat.html", "conversations/turns.html", context)
+
+
+@workspace_page(Role.MEMBER, WRITE)
+@in_place
+def send(request: Visit, id: UUID) -> HttpResponse:
+    conversation = access(request.actor, Conversation, id)
+    send_message(request.actor, conversation, typed(request), idempotency_key=key_of(request))
+    return sent()
+
+
+def _fingerprint_of(conversation: Conversation) -> str:
+    """Changes when a turn is added or ends, or gets a message while it is queued."""
+    unfinished = conversation.runs.filter(finished_at=None).order_by("created_at")
+    queued = unfinished.filter(has_turn=False, steering__isnull=False)
+    return fingerprint(
+        [conversation.updated_at, list(unfinished.values_list("pk", flat=True)), queued.count()]
+    )

@@ -1,0 +1,60 @@
+"""The list of runs, and its filters."""
+
+from typing import NamedTuple
+
+from django.http import HttpResponse
+
+from runs.filters import RunFilter, find_runs
+from runs.models import Block, Status
+from runs.models.settings import Mode
+from runs.views.dashboard.rows import as_rows, fingerprint_rows
+from runs.views.polling import has_seen, render_polled, unchanged
+from workspaces.models import Membership, Role
+from workspaces.paging import newest_first
+from workspaces.validation import parse
+from workspaces.views.guard import Visit, workspace_page
+
+PAGE_SIZE = 25
+_FILTERS = [field.alias or name for name, field in RunFilter.model_fields.items()]
+
+
+class Menu(NamedTuple):
+    name: str
+    label: str
+    options: dict[str, object]
+    chosen: str
+
+
+@workspace_page(Role.VIEWER)
+def list_runs(request: Visit) -> HttpResponse:
+    given = {name: request.GET[name] for name in _FILTERS if request.GET.get(name)}
+    found = find_runs(request.actor, parse(RunFilter, given))
+    cursor = request.GET.get("cursor", "")
+    runs, older = newest_first(as_rows(found), cursor, PAGE_SIZE)
+    seen = fingerprint_rows(runs)
+    if has_seen(request, seen):
+        return unchanged()
+    context: dict[str, object] = {"runs": runs, "cursor": cursor, "older": older, "seen": seen}
+    context["given"] = given
+    context["menus"] = lambda: _menus(request.actor, given)  # only the whole page asks for them
+    return render_polled(request, "runs/list.html", "dashboard/found.html", context)
+
+
+def _menus(actor: Membership, given: dict[str, str]) -> list[Menu]:
+    colleagues = actor.workspace.membership_set.exclude(pk=actor.pk).order_by("user__email")
+    people = [("me", "Me"), ("automation", "Automation")]
+    people += colleagues.values_list("user__email", "user__email")
+    blocks = Block.objects.filter(workspace=actor.workspace).order_by("name")
+    menus = [
+        Menu(name, label, {str(value): text for value, text in options}, given.get(name, ""))
+        for name, label, options in [
+            ("status", "Status", Status.choices),
+            ("mode", "Mode", Mode.choices),
+            ("startedBy", "Started by", people),
+            ("blockId", "Block", blocks.values_list("pk", "name")),
+        ]
+    ]
+    for menu in menus:
+        if menu.chosen:  # the address may name a former member or a deleted block
+            menu.options.setdefault(menu.chosen, menu.chosen)
+    return menus

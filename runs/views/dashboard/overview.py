@@ -1,0 +1,55 @@
+"""A workspace's first page: what waits for me, what is running, and what has ended."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Case, QuerySet, When
+from django.http import HttpResponse
+from django.utils import timezone
+
+from runs.models import Run, Status
+from runs.models.usage import this_month
+from runs.questions import waiting_for
+from runs.usage import DELIVERED, FELL_SHORT, find_spend
+from runs.views.dashboard.rows import as_rows, fingerprint_rows
+from runs.views.polling import has_seen, render_polled, unchanged
+from workspaces.models import Membership, Role
+from workspaces.views.guard import Visit, workspace_page
+
+MOST_ACTIVE = 12
+MOST_SHOWN = 5
+_LATELY = timedelta(days=7)
+
+
+@workspace_page(Role.VIEWER)
+def show_overview(request: Visit) -> HttpResponse:
+    context = _survey(request.actor)
+    runs = [*context["active"], *context["delivered"], *context["fell_short"]]
+    counts = [context[name] for name in ("questions", "question_count", "active_count", "spent")]
+    context["seen"] = fingerprint_rows(runs, counts)
+    if has_seen(request, context["seen"]):
+        return unchanged()
+    context["is_new"] = not (runs or request.actor.workspace.run_set.exists())
+    return render_polled(request, "dashboard/overview.html", "dashboard/now.html", context)
+
+
+def _survey(actor: Membership) -> dict[str, Any]:
+    runs = Run.objects.filter(workspace=actor.workspace)
+    active, questions = runs.filter(finished_at=None), waiting_for(actor)
+    mine_first = Case(When(run__started_by=actor.user, then=0), default=1)
+    asked = questions.order_by(mine_first, "created_at")
+    return {
+        "questions": list(asked.values("pk", "kind", "text", "run_id", "run__title")[:MOST_SHOWN]),
+        "question_count": questions.count(),
+        "active": list(as_rows(active).order_by("created_at")[:MOST_ACTIVE]),
+        "active_count": active.count(),
+        "delivered": _ended_lately(runs, DELIVERED),
+        "fell_short": _ended_lately(runs, FELL_SHORT),
+        "spent": find_spend(actor.workspace, this_month()).cost,
+    }
+
+
+def _ended_lately(runs: QuerySet[Run], statuses: Sequence[Status]) -> list[Run]:
+    ended = runs.filter(status__in=statuses, finished_at__gt=timezone.now() - _LATELY)
+    return list(as_rows(ended).order_by("-finished_at")[:MOST_SHOWN])

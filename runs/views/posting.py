@@ -1,0 +1,47 @@
+"""For the small forms that htmx posts. A refusal shows in the form, which keeps what was typed."""
+
+import functools
+import json
+import uuid
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils.crypto import salted_hmac
+from django.utils.html import escape
+
+from workspaces.errors import Conflict, Invalid
+from workspaces.views.guard import View
+
+
+def in_place(view: View) -> View:
+    @functools.wraps(view)
+    def answering(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        try:
+            return view(request, **arguments)
+        except (Conflict, Invalid) as refusal:
+            return HttpResponse(escape(" ".join(refusal.fields.values()) or refusal.message))
+
+    return answering
+
+
+def sent() -> HttpResponse:
+    return HttpResponse(status=204, headers={"HX-Trigger": "sent"})
+
+
+def typed(request: HttpRequest) -> str:
+    return request.POST.get("text", "").replace("\r\n", "\n")
+
+
+def nonce_field() -> forms.CharField:
+    return forms.CharField(widget=forms.HiddenInput, initial=uuid.uuid4, required=False)
+
+
+def idempotency_key(nonce: str, content: object) -> str:
+    """The same for a double click, but not for a form that was edited and sent again."""
+    text = json.dumps([nonce, content], sort_keys=True)
+    return salted_hmac("runs.form", text, algorithm="sha256").hexdigest() if nonce else ""
+
+
+def key_of(request: HttpRequest) -> str:
+    return idempotency_key(request.POST.get("nonce", ""), typed(request))

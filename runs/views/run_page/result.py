@@ -1,0 +1,43 @@
+"""The pane beside the trace, with what the run makes: changes, a review, or a plan."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from runs.github.patches import CUT_MARK
+from runs.models import Review, Run
+from runs.models.settings import Mode
+from runs.outputs import work_of
+from runs.views.run_page import findings
+from runs.views.run_page.diff import read_diff
+from runs.views.run_page.highlighting import highlight
+from workspaces.access import access
+from workspaces.models import Role
+from workspaces.views.guard import Visit, workspace_page
+
+
+@workspace_page(Role.VIEWER)
+def show_result(request: Visit, id: UUID) -> HttpResponse:
+    run = access(request.actor, Run, id)
+    if run.mode == Mode.PLAN:
+        return render(request, "runs/plan.html", {"run": run})
+    if run.mode == Mode.REVIEW:
+        return render(request, "runs/review.html", {"run": run, **_review_of(run)})
+    return render(request, "runs/changes.html", {"run": run, **_changes_of(run)})
+
+
+def _changes_of(run: Run) -> dict[str, Any]:
+    work = work_of(run)
+    diff = work.diff if work else ""
+    files = read_diff(diff.removesuffix(CUT_MARK))
+    for file in files:
+        highlight(file)
+    return {"work": work, "files": files, "is_cut": diff.endswith(CUT_MARK)}
+
+
+def _review_of(run: Run) -> dict[str, Any]:
+    # Until the run ends, the agent may submit again and findings may still move.
+    review = Review.objects.filter(run=run, submissions__gt=0).first() if run.is_finished else None
+    return {"review": review, **findings.lay_out(review)} if review else {}

@@ -1,0 +1,44 @@
+from django.urls import include, path
+
+from runs.views import blocks, conversations, inbox, new
+from runs.views.run_page import detail, result, talking
+
+_RUN = "w/<slug:slug>/runs/<uuid:id>"
+_BLOCKS = "w/<slug:slug>/blocks"
+_CONVERSATIONS = "w/<slug:slug>/conversations"
+
+urlpatterns = [
+    path("w/<slug:slug>/runs/new", new.new_run, name="new_run"),
+    path("w/<slug:slug>/attachments/<uuid:id>", detail.get_attachment, name="attachment"),
+    path(_RUN, detail.show_run, name="run"),
+    path(f"{_RUN}/summary", detail.show_summary, name="run_summary"),
+    path(f"{_RUN}/changes", result.show_result, name="run_changes"),
+    path(f"{_RUN}/trace", detail.show_earlier, name="run_trace"),
+    path(f"{_RUN}/patch", detail.get_patch, name="run_patch"),
+    path(f"{_RUN}/stop", detail.stop, name="stop_run"),
+    path(f"{_RUN}/steps", detail.show_steps, name="run_steps"),
+    path(f"{_RUN}/questions", detail.show_questions, name="run_questions"),
+    path(f"{_RUN}/message-box", detail.show_message_box, name="run_message_box"),
+    path(f"{_RUN}/messages", talking.steer, name="steer_run"),
+    path(f"{_RUN}/continue", talking.carry_on, name="continue_run"),
+    path(f"{_RUN}/rounds", detail.show_rounds, name="run_rounds"),
+    path(f"{_RUN}/save-as-block", blocks.save_as_block, name="save_as_block"),
+    path(_BLOCKS, blocks.list_blocks, name="blocks"),
+    path(f"{_BLOCKS}/new", blocks.add_block, name="add_block"),
+    path(f"{_BLOCKS}/<uuid:id>", blocks.show_block, name="block"),
+    path(f"{_BLOCKS}/<uuid:id>/start", blocks.start_block, name="start_block"),
+    path(f"{_BLOCKS}/<uuid:id>/edit", blocks.edit_block, name="edit_block"),
+    path(f"{_BLOCKS}/<uuid:id>/duplicate", blocks.duplicate_block, name="duplicate_block"),
+    path(f"{_BLOCKS}/<uuid:id>/delete", blocks.delete_block, name="delete_block"),
+    path("w/<slug:slug>/questions/<uuid:id>", talking.answer, name="answer"),
+    path("w/<slug:slug>/inbox", inbox.show_inbox, name="inbox"),
+    path("w/<slug:slug>/inbox/count", inbox.show_count, name="inbox_count"),
+    path(_CONVERSATIONS, conversations.list_conversations, name="conversations"),
+    path(f"{_CONVERSATIONS}/<uuid:id>", conversations.show_conversation, name="conversation"),
+    path(f"{_CONVERSATIONS}/<uuid:id>/messages", conversations.send, name="conversation_messages"),
+    path("", include("runs.views.keys.urls")),
+    path("", include("runs.views.dashboard.urls")),
+    path("", include("runs.views.triggers.urls")),
+    path("", include("runs.views.workflows.urls")),
+    path("", include("runs.views.notifiers.urls")),
+]

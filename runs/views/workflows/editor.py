@@ -1,0 +1,156 @@
+"""The workflow's form: a list of steps that can be added to, reordered and shortened."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.db.models.functions import Lower
+from django.http import QueryDict
+
+from runs.actions.tags import is_one_tag
+from runs.models import Block, Workflow
+from runs.models.workflow import WorkflowStep
+from runs.workflows.definition import MOST_AT_ONCE, MOST_ITEMS, MOST_STEPS
+from workspaces.errors import Invalid, Refusal
+from workspaces.json_input import read_object
+from workspaces.models import Workspace
+from workspaces.views.forms import ActionForm, Text
+
+_NEW_STEP = {"concurrency": 1, "maxItems": 20}
+
+
+def _area(rows: int, **options: Any) -> Text:
+    return Text(widget=forms.Textarea({"rows": rows}), required=False, **options)
+
+
+def read_list(text: str, field: str) -> list[Any]:
+    """One item on each line, or JSON."""
+    if not text.startswith("["):
+        return [line.strip() for line in text.split("\n") if line.strip()]
+    return list(read_object(f'{{"items":\n{text}}}', field)["items"])
+
+
+def write_list(items: list[Any]) -> str:
+    lines = "\n".join(map(str, items))
+    with suppress(Invalid):
+        if lines and not is_one_tag(lines) and read_list(lines, "") == items:
+            return lines
+    return json.dumps(items, ensure_ascii=False)
+
+
+class HeadForm(ActionForm):
+    name = forms.CharField(max_length=100)
+    description = _area(1)
+
+
+class StepForm(ActionForm):
+    name = forms.CharField(label="Step name", widget=forms.TextInput({"placeholder": "plan"}))
+    blockId = forms.ChoiceField(label="Block")  # noqa: N815
+    task = _area(3, help_text="Blank: the block's own task.")
+    settings = _area(
+        2,
+        label="Other settings to override",
+        help_text='As JSON, such as {"pullNumber": "<create.pullNumber>"}.',
+    )
+    forEach = _area(  # noqa: N815
+        2,
+        label="Repeat for each",
+        help_text="One item on each line, or a tag that gives a list, such as <plan.output>.",
+    )
+    concurrency = forms.IntegerField(
+        label="Items at once", min_value=1, max_value=MOST_AT_ONCE, help_text="1: in turn."
+    )
+    maxItems = forms.IntegerField(  # noqa: N815
+        label="Most items", min_value=1, max_value=MOST_ITEMS, help_text="More fail the step."
+    )
+    continueOnFailure = forms.BooleanField(label="Go on if a run fails", required=False)  # noqa: N815
+
+    @property
+    def is_unfolded(self) -> bool:
+        folded = ("settings", "forEach", "continueOnFailure")
+        return bool(self.errors) or any(self[name].value() for name in folded)
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        with self.showing_refusals():
+            task, items = data.pop("task", ""), data.get("forEach", "")
+            settings = read_object(data.get("settings") or "{}", "settings")
+            data["settings"] = settings | ({"task": task} if task else {})
+            if items and not is_one_tag(items):
+                data["forEach"] = read_list(items, "forEach")
+        return data
+
+
+class Editor:
+    def __init__(self, workspace: Workspace, workflow: Workflow | None, data: QueryDict | None):
+        blocks = Block.objects.filter(workspace=workspace).order_by(Lower("name"))
+        self.blocks = [(str(pk), name) for pk, name in blocks.values_list("pk", "name")]
+        if data is None:
+            saved = list(map(_initial, workflow.steps.all())) if workflow else [_NEW_STEP]
+            self._show(vars(workflow) if workflow else {}, saved)
+            return
+        self.head = HeadForm(data)
+        posted = [index for index in range(MOST_STEPS) if f"{index}-name" in data]
+        self.steps = [self._step(index, data=data) for index in posted]
+        if wish := data.get("rearrange"):
+            steps = _rearranged(list(map(_typed, self.steps)), wish)
+            self._show(_typed(self.head), steps)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.steps) >= MOST_STEPS
+
+    def is_valid(self) -> bool:
+        return all(form.is_valid() for form in (self.head, *self.steps))
+
+    def as_data(self) -> dict[str, Any]:
+        return self.head.cleaned_data | {"steps": [step.cleaned_data for step in self.steps]}
+
+    def show(self, refusal: Refusal) -> None:
+        for place, problem in refusal.fields.items():
+            found = re.fullmatch(r"steps\[(\d+)\]\.(?:settings\.)?(.+)", place)
+            form, name = (self.steps[int(found[1])], found[2]) if found else (self.head, place)
+            form.show(Invalid({name: problem}))
+        if not refusal.fields:
+            self.head.show(refusal)
+
+    def _show(self, head: dict[str, Any], steps: list[dict[str, Any]]) -> None:
+        self.head = HeadForm(initial=head)
+        self.steps = [self._step(index, initial=step) for index, step in enumerate(steps)]
+
+    def _step(self, index: int, **content: Any) -> StepForm:
+        form = StepForm(prefix=str(index), **content)
+        form.fields["blockId"].choices = [("", "Choose a block"), *self.blocks]  # type: ignore[attr-defined]
+        return form
+
+
+def _initial(step: WorkflowStep) -> dict[str, Any]:
+    others = {name: value for name, value in step.settings.items() if name != "task"}
+    return {
+        "name": step.name,
+        "blockId": str(step.block_id),
+        "task": step.settings.get("task", ""),
+        "settings": json.dumps(others, ensure_ascii=False) if others else "",
+        "forEach": write_list(step.for_each) if isinstance(step.for_each, list) else step.for_each,
+        "concurrency": step.concurrency,
+        "maxItems": step.max_items,
+        "continueOnFailure": step.continue_on_failure,
+    }
+
+
+def _typed(form: forms.Form) -> dict[str, Any]:
+    return {field.name: field.data for field in form}
+
+
+def _rearranged(steps: list[dict[str, Any]], wish: str) -> list[dict[str, Any]]:
+    verb, _, number = wish.partition(" ")
+    index = next((index for index in range(len(steps)) if str(index) == number), None)
+    if verb == "add":
+        steps.append(_NEW_STEP)
+    elif verb == "remove" and index is not None:
+        del steps[index]
+    elif verb in ("up", "down") and index is not None:
+        steps.insert(max(index - 1, 0) if verb == "up" else index + 1, steps.pop(index))
+    return steps[:MOST_STEPS] or [_NEW_STEP]

@@ -1,0 +1,89 @@
+"""The pages that export, import and copy blocks and workflows."""
+
+from typing import Any
+
+from django import forms
+from django.db.models.functions import Lower
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+
+from runs.models import Block, Workflow
+from runs.workflows.transfer.bundle import read_bundle
+from runs.workflows.transfer.exporting import export
+from runs.workflows.transfer.importing import Report, import_bundle
+from runs.workflows.transfer.ready_made import READY_MADE, add_ready_made
+from workspaces.models import Role, Workspace
+from workspaces.views.forms import ActionForm, UploadOrPasteForm, submitted
+from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+
+
+class ExportForm(ActionForm):
+    def __init__(self, workspace: Workspace, query: QueryDict):
+        super().__init__(query if "download" in query else None)
+        has_choice = "block" in query or "workflow" in query
+        for name, model in (("block", Block), ("workflow", Workflow)):
+            rows = model._default_manager.filter(workspace=workspace).order_by(Lower("name"))
+            if rows:
+                self.initial[name] = query.getlist(name) if has_choice else list(rows)
+                self.fields[name] = forms.ModelMultipleChoiceField(
+                    rows,
+                    label=f"{name.title()}s",
+                    required=False,
+                    widget=forms.CheckboxSelectMultiple,
+                )
+
+    def clean(self) -> dict[str, Any]:
+        if not self.errors and not any(self.cleaned_data.values()):
+            raise forms.ValidationError("Choose at least one block or workflow.")
+        return self.cleaned_data
+
+
+class ImportForm(UploadOrPasteForm):
+    file = forms.FileField(required=False, widget=forms.FileInput({"accept": ".json,.txt"}))
+    text = forms.CharField(
+        label="Or paste it", required=False, strip=False, widget=forms.Textarea({"rows": 8})
+    )
+
+    def content(self) -> bytes:
+        file = self.cleaned_data["file"]
+        return bytes(file.read() if file else self.cleaned_data["text"].encode())
+
+
+@workspace_page(Role.VIEWER)
+def export_blocks(request: Visit) -> HttpResponse:
+    workspace = request.actor.workspace
+    form = ExportForm(workspace, request.GET)
+    if not form.is_valid():
+        return render(request, "workflows/export.html", {"form": form})
+    chosen = form.cleaned_data
+    bundle = export(workspace, chosen.get("block", []), chosen.get("workflow", []))
+    saved_as = content_disposition_header(True, f"pullsmith-{workspace.slug}.json") or ""
+    headers = {"Content-Disposition": saved_as}
+    return HttpResponse(bundle.as_file(), content_type="application/json", headers=headers)
+
+
+@workspace_page(Role.MEMBER, FORM)
+def import_blocks(request: Visit) -> HttpResponse:
+    form = ImportForm(submitted(request), request.FILES or None)
+    if form.is_valid():
+        with form.showing_refusals():
+            return _show(request, import_bundle(request.actor, read_bundle(form.content())))
+    return render(request, "workflows/import.html", {"form": form})
+
+
+@workspace_page(Role.VIEWER)
+def list_ready_made(request: Visit) -> HttpResponse:
+    return render(request, "workflows/ready_made.html", {"offers": READY_MADE.items()})
+
+
+@workspace_page(Role.MEMBER, WRITE)
+def copy_ready_made(request: Visit) -> HttpResponse:
+    return _show(request, add_ready_made(request.actor, request.POST.get("id", "")))
+
+
+def _show(request: Visit, report: Report) -> HttpResponse:
+    """Without a redirect: reloading imports again, which changes nothing."""
+    groups = {"workflow": report.workflows, "block": report.blocks}
+    rows = [(kind, row) for kind, imported in groups.items() for row in imported]
+    return render(request, "workflows/imported.html", {"rows": rows})

@@ -1,0 +1,1 @@
+"""Runs blocks in order, each with the outputs of those before it."""

@@ -1,0 +1,152 @@
+"""Every write to workflows. The pages, the API, the admin and triggers all come through here."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.utils.crypto import salted_hmac
+from pydantic import Field
+
+from runs.actions.idempotency import KeyReused, check_key
+from runs.actions.pasted import without_blanks
+from runs.actions.removal import delete_unless_used
+from runs.actions.stop import stop_run
+from runs.models import Block, Status
+from runs.models.records import Ending, Origin
+from runs.models.workflow import StepRun, Workflow, WorkflowRun, WorkflowStep
+from runs.workflows import definition
+from runs.workflows.definition import NewStep, NewWorkflow, WorkflowChange, at
+from runs.workflows.freezing import freeze_steps
+from runs.workflows.progress import advance
+from workspaces.actions.audit import audit
+from workspaces.actions.rows import lock, unique
+from workspaces.errors import Conflict, Invalid
+from workspaces.models import Membership, Role
+from workspaces.validation import Input, parse
+
+
+class Start(Input):
+    input: Any = Field(None, description="What `<start.input>` and `<start.NAME>` read.")
+
+
+@transaction.atomic
+def create_workflow(actor: Membership, data: Mapping[str, Any]) -> Workflow:
+    actor.require(Role.MEMBER)
+    workflow = Workflow(workspace=actor.workspace)
+    _apply(definition.parse_placed(NewWorkflow, data), workflow)
+    audit(actor, "workflow.created", workflow)
+    return workflow
+
+
+@transaction.atomic
+def change_workflow(actor: Membership, workflow: Workflow, data: Mapping[str, Any]) -> None:
+    actor.require(Role.MEMBER)
+    lock(workflow)
+    _apply(definition.parse_placed(WorkflowChange, data), workflow)
+    audit(actor, "workflow.changed", workflow)
+
+
+@transaction.atomic
+def delete_workflow(actor: Membership, workflow: Workflow) -> None:
+    """Its past runs stay."""
+    actor.require(Role.MEMBER)
+    lock(workflow)
+    if workflow.runs.filter(finished_at=None).exists():
+        raise Conflict(f"{workflow} is running. Stop it first.")
+    audit(actor, "workflow.deleted", workflow)
+    delete_unless_used(workflow)
+
+
+def start_workflow(
+    actor: Membership,
+    workflow: Workflow,
+    input: Any,
+    *,
+    idempotency_key: str = "",
+    origin: Origin | None = None,
+) -> WorkflowRun:
+    """Check and freeze every step, and start the first.
+
+    The task that `origin.when_finished` names is queued with the id of the workflow's run.
+    """
+    actor.require(Role.MEMBER)
+    flow = WorkflowRun(workspace=actor.workspace, workflow=workflow, started_by=actor.user)
+    flow.input, flow.origin = parse(Start, {"input": input}).input, origin or Origin()
+    flow.idempotency_key, flow.request_digest = idempotency_key, _digest(workflow, input)
+    try:
+        return _earlier_run(flow) or _begin(actor, workflow, flow)
+    except IntegrityError:
+        if earlier := _earlier_run(flow):
+            return earlier
+        raise
+
+
+@transaction.atomic
+def stop_workflow(actor: Membership, flow: WorkflowRun) -> None:
+    """Stop its runs, and start no more. Stopping one that is over changes nothing."""
+    actor.require(Role.MEMBER)
+    lock(flow)
+    if flow.is_finished:
+        return
+    if not flow.is_ending:
+        flow.ending = Ending(status=Status.CANCELLED)
+        flow.save(update_fields=["ending"])
+        audit(actor, "workflow.stopped", flow, run=str(flow.pk))
+    for run in flow.runs.filter(finished_at=None):
+        stop_run(actor, run)
+    advance(flow.pk)
+    flow.refresh_from_db()
+
+
+def _apply(change: WorkflowChange, workflow: Workflow) -> None:
+    workflow.name = change.name or workflow.name
+    if change.description is not None:
+        workflow.description = change.description
+    with unique("name", f"A workflow named {workflow.name} exists already."):
+        workflow.save()
+    if change.steps is not None:
+        workflow.steps.all().delete()
+        for position, step in enumerate(change.steps):
+            with at(f"steps[{position}]"):
+                _add_step(workflow, step, [earlier.name for earlier in change.steps[:position]])
+
+
+def _add_step(workflow: Workflow, new: NewStep, earlier: Sequence[str]) -> None:
+    block = Block.objects.filter(workspace=workflow.workspace, pk=new.block_id).first()
+    if block is None:
+        raise Invalid({"blockId": "There is no such block."})
+    step = WorkflowStep(**definition.terms_of(new), workflow=workflow, block=block)
+    step.position, step.settings = len(earlier), without_blanks(new.settings)
+    with at("settings"):
+        settings, _ = definition.merge(block, step.settings)
+    definition.check_step(step, settings, earlier)
+    step.save()
+
+
+@transaction.atomic
+def _begin(actor: Membership, workflow: Workflow, flow: WorkflowRun) -> WorkflowRun:
+    lock(workflow)
+    steps = freeze_steps(actor, workflow, flow.input)
+    flow.name = workflow.name
+    flow.save(force_insert=True)
+    for step in steps:
+        step.workflow_run = flow
+    StepRun.objects.bulk_create(steps)
+    advance(flow.pk)
+    flow.refresh_from_db()
+    return flow
+
+
+def _earlier_run(flow: WorkflowRun) -> WorkflowRun | None:
+    if not (key := check_key(flow.idempotency_key)):
+        return None
+    earlier = WorkflowRun.objects.filter(workspace=flow.workspace, idempotency_key=key).first()
+    if earlier and earlier.request_digest != flow.request_digest:
+        raise KeyReused
+    return earlier
+
+
+def _digest(workflow: Workflow, run_input: Any) -> str:
+    text = json.dumps([str(workflow.pk), run_input], sort_keys=True)
+    return salted_hmac("workflows.request", text, algorithm="sha256").hexdigest()

@@ -1,0 +1,179 @@
+"""Takes a workflow's run as far as it can go now.
+
+It all happens in one transaction, under the lock on the run's row. So a worker that is killed
+leaves nothing half done, and no item gets a second run.
+"""
+
+import logging
+from collections.abc import Sequence
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.db import DatabaseError, InterfaceError, transaction
+from django.utils import timezone
+
+from runs import notices
+from runs.actions.building import build_run
+from runs.actions.start import start_once
+from runs.actions.tags import fill_tags
+from runs.models import Run, Status
+from runs.models.records import Ending, RunError
+from runs.models.settings import Secrets
+from runs.models.workflow import StepItem, StepRun, WorkflowRun
+from runs.queue import enqueue
+from runs.workflows.outputs import view_workflow_run
+from runs.workflows.values import items_of, loop_values, values_before
+from workspaces.access import access_workspace
+from workspaces.errors import Forbidden, NotFound, Refusal
+from workspaces.models import Membership
+from workspaces.sealing import unseal
+from workspaces.validation import parse
+
+logger = logging.getLogger(__name__)
+
+State = StepRun.State
+
+_AFTER_RUN = "runs.workflows.tasks.after_run"
+
+
+@transaction.atomic
+def advance(workflow_run_id: object) -> None:
+    unfinished = WorkflowRun.objects.filter(pk=str(workflow_run_id), finished_at=None)
+    flow = unfinished.select_for_update(no_key=True).first()
+    if flow is None:
+        return
+    steps = flow.steps.filter(status__in=[State.PENDING, State.RUNNING])
+    if all(map(_advance_step, steps)):
+        _finish(flow)
+    else:
+        # The end of each run wakes the workflow. This only repairs a wake-up that was lost.
+        flow.next_wake_at = timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
+    flow.save()
+
+
+def _advance_step(step: StepRun) -> bool:
+    """Return whether the step is over."""
+    if step.status == State.PENDING:
+        _begin(step)
+    if step.status == State.RUNNING:
+        items = list(step.items.select_related("run"))
+        _start_items(step, items)
+        step.status = _judge(step, items)
+    step.save(update_fields=["status"])
+    return step.status != State.RUNNING
+
+
+def _begin(step: StepRun) -> None:
+    flow = step.workflow_run
+    if flow.is_ending:
+        step.status = State.SKIPPED
+        return
+    try:
+        values = items_of(step, flow.input, values_before(step) if step.is_loop else {})
+    except Refusal as refusal:
+        step.status = State.FAILED
+        _fail(step, refusal.code, f"Step {step} could not start. {refusal.message}")
+    else:
+        step.status = State.RUNNING
+        items = (StepItem(step=step, index=index, value=one) for index, one in enumerate(values))
+        StepItem.objects.bulk_create(items)
+
+
+def _start_items(step: StepRun, items: Sequence[StepItem]) -> None:
+    values = None
+    for item in (item for item in items if item.is_unstarted):
+        _notice_failure(step, items)
+        if step.workflow_run.is_ending or sum(one.is_active for one in items) >= step.concurrency:
+            return
+        values = values_before(step) if values is None else values
+        _try_to_start(item, values | loop_values(item))
+
+
+def _try_to_start(item: StepItem, values: dict[str, Any]) -> None:
+    try:
+        item.run = _start(item, values)
+    except Refusal as refusal:
+        item.problem = refusal.message
+    except (DatabaseError, InterfaceError):
+        raise  # Such as a deadlock, which passes. The tick tries again.
+    except Exception as error:
+        logger.exception("Item %s of a workflow could not start", item.pk)
+        item.problem = f"{type(error).__name__}; see the server's log."
+    item.save()
+
+
+@transaction.atomic
+def _start(item: StepItem, values: dict[str, Any]) -> Run:
+    flow, actor = item.step.workflow_run, _actor_of(item.step.workflow_run)
+    label = f"Workflow: {flow}, step {_name_of(item)}"
+    ours = {"label": label, "path": flow.get_absolute_url(), "when_finished": _AFTER_RUN}
+    origin = flow.origin.model_copy(update=ours)  # keeps what a trigger said, such as its issue
+    build = partial(_build, actor, item.step, values)
+    return start_once(actor, None, "", build, wait_for_turn=True, origin=origin)
+
+
+def _build(actor: Membership, step: StepRun, values: dict[str, Any]) -> Run:
+    given = fill_tags(step.settings, step.workflow_run.input, values)
+    run = build_run(actor, given, parse(Secrets, unseal(step.sealed)))
+    run.block = step.block
+    return run
+
+
+def _actor_of(flow: WorkflowRun) -> Membership:
+    """Asked at each step, so that a workflow does not outlive the rights of whoever started it."""
+    gone = Forbidden("Whoever started the workflow is no longer a member of the workspace.")
+    if flow.started_by is None:
+        raise gone
+    try:
+        return access_workspace(flow.started_by, flow.workspace.slug)
+    except NotFound:
+        raise gone from None
+
+
+def _judge(step: StepRun, items: Sequence[StepItem]) -> State:
+    _notice_failure(step, items)
+    ending = step.workflow_run.ending.status
+    if any(item.is_active or (item.is_unstarted and not ending) for item in items):
+        return State.RUNNING
+    if all(item.run and item.run.status == Status.SUCCEEDED for item in items):
+        return State.SUCCEEDED
+    if ending:
+        return State(ending)
+    return State.FAILED if all(item.has_failed for item in items) else State.PARTIAL
+
+
+def _notice_failure(step: StepRun, items: Sequence[StepItem]) -> None:
+    """No further item starts after a failure. Those under way finish, and keep their work."""
+    failed = next((item for item in items if item.has_failed), None)
+    if failed is None or step.continue_on_failure:
+        return
+    name, run = f"Step {_name_of(failed)}", failed.run
+    if run is None:
+        _fail(step, "not_started", f"{name} could not start. {failed.problem}")
+    elif run.error:
+        _fail(step, run.error.code, f"{name} ended as {run.status}. {run.error.message}")
+    else:
+        _fail(step, run.status, f"{name} ended as {run.status}.")
+
+
+def _fail(step: StepRun, code: str, message: str) -> None:
+    flow = step.workflow_run
+    if not flow.is_ending:
+        error = RunError(step=step.name, code=code, message=message)
+        flow.ending = Ending(status=Status.FAILED, error=error)
+
+
+def _finish(flow: WorkflowRun) -> None:
+    is_flawless = not flow.steps.exclude(status=State.SUCCEEDED).exists()
+    flow.status = flow.ending.status or (Status.SUCCEEDED if is_flawless else Status.PARTIAL)
+    flow.finished_at, flow.next_wake_at = timezone.now(), None
+    flow.steps.update(sealed="")
+    notices.announce_workflow(flow, view_workflow_run(flow))
+    if flow.origin.when_finished:
+        enqueue(flow.origin.when_finished, str(flow.pk))
+
+
+def _name_of(item: StepItem) -> str:
+    return f"{item.step} (item {item.index + 1})" if item.step.is_loop else str(item.step)

@@ -1,0 +1,1 @@
+"""Carries blocks and workflows between workspaces, as JSON without secrets."""

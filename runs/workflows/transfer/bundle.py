@@ -1,0 +1,93 @@
+"""The file's format. Every release must go on reading each version that was ever written."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from runs.models.settings import SECRET_NAMES
+from runs.workflows.definition import MOST_STEPS, Description, Terms, parse_placed
+from workspaces import text_files
+from workspaces.errors import Invalid
+from workspaces.json_input import read_object
+from workspaces.validation import Input, Name
+
+FORMAT: Literal["pullsmith"] = "pullsmith"
+VERSION: Literal[1] = 1
+
+
+class BlockEntry(Input):
+    name: Name
+    settings: dict[str, Any] = Field(repr=False)
+    omitted_secrets: list[Name] = Field([], description="To be entered again after an import.")
+
+    @field_validator("settings")
+    @classmethod
+    def _refuse_secrets(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        if secrets := SECRET_NAMES & settings.keys():
+            raise ValueError(f"Take {min(secrets)} out of the file, and enter it after the import.")
+        return settings
+
+
+class StepEntry(Terms):
+    block: Name = Field(description="The name of a block in the file, or else in the workspace.")
+
+
+class WorkflowEntry(Input):
+    name: Name
+    description: Description = ""
+    steps: list[StepEntry] = Field(min_length=1, max_length=MOST_STEPS)
+
+
+class Bundle(Input):
+    format: Literal["pullsmith"]
+    version: Literal[1]
+    blocks: list[BlockEntry] = Field([], max_length=2000)
+    workflows: list[WorkflowEntry] = Field([], max_length=2000)
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def as_file(self) -> str:
+        return json.dumps(self.as_json(), indent=2, ensure_ascii=False) + "\n"
+
+
+def read_bundle(file: bytes) -> Bundle:
+    try:
+        text = text_files.decode(file)
+    except text_files.Unreadable as problem:
+        raise Invalid({"file": str(problem)}) from None
+    data = read_object(text, "file")
+    json.loads(text, object_pairs_hook=_refuse_repeated_keys)
+    _check_version(data)
+    bundle = parse_placed(Bundle, data)
+    _refuse_repeated_names("blocks", [block.name for block in bundle.blocks])
+    _refuse_repeated_names("workflows", [workflow.name for workflow in bundle.workflows])
+    return bundle
+
+
+def _check_version(data: Mapping[str, Any]) -> None:
+    if data.get("format") != FORMAT:
+        raise Invalid({"format": f'This is no export. One begins with "format": "{FORMAT}".'})
+    with suppress(KeyError, TypeError):
+        if data["version"] > VERSION:
+            newer = f"This file has version {data['version']}, and this install reads {VERSION}."
+            raise Invalid({"version": f"{newer} Update Pullsmith first."})
+
+
+def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> None:
+    """JSON readers keep the last one, and would drop the other without a word."""
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            keys = ", ".join(key for key, _ in pairs[:8])
+            where = ascii(f"{keys:.200}")
+            raise Invalid({"file": f"{key[:100]!a} stands twice in the object that has {where}."})
+
+
+def _refuse_repeated_names(kind: str, names: list[str]) -> None:
+    for index, name in enumerate(names):
+        if (first := names.index(name)) != index:
+            raise Invalid({f"{kind}[{index}].name": f"{kind}[{first}] is named {name} too."})

@@ -1,0 +1,135 @@
+"""Imports all of a file or nothing, and never changes what the workspace has.
+
+An entry whose name is taken by something else comes in as "Name (2)". One that is there already,
+under its name or such a number, is left alone, so importing twice adds nothing.
+"""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping
+from itertools import count
+from typing import Any, Literal, TypeVar
+from uuid import UUID
+
+from django.db import transaction
+
+from runs.actions.blocks import check_settings, create_block
+from runs.actions.pasted import without_blanks
+from runs.actions.tags import has_tag
+from runs.models import Block, Workflow
+from runs.workflows.actions import create_workflow
+from runs.workflows.definition import at, terms_of
+from runs.workflows.transfer.bundle import BlockEntry, Bundle, StepEntry, WorkflowEntry
+from workspaces.actions.audit import audit
+from workspaces.errors import Invalid
+from workspaces.models import Credential, Membership, Role, Skill, Workspace
+from workspaces.validation import Record
+
+Row = TypeVar("Row", Block, Workflow)
+
+_CREDENTIAL_KINDS = ("model", "github", "search", "ssh")
+
+
+class Imported(Record):
+    id: UUID
+    name: str
+    name_in_file: str
+    outcome: Literal["created", "renamed", "unchanged"]
+    missing: list[str] = []  # what it needs from the workspace before it can run
+
+
+class Report(Record):
+    blocks: list[Imported]
+    workflows: list[Imported]
+
+
+@transaction.atomic
+def import_bundle(actor: Membership, bundle: Bundle) -> Report:
+    actor.require(Role.MEMBER)
+    report = Report(blocks=[], workflows=[])
+    for index, block in enumerate(bundle.blocks):
+        with at(f"blocks[{index}].settings"):
+            report.blocks.append(_import_block(actor, block))
+    ids = dict(Block.objects.filter(workspace=actor.workspace).values_list("name", "pk"))
+    ids |= {block.name_in_file: block.id for block in report.blocks}
+    for index, workflow in enumerate(bundle.workflows):
+        with at(f"workflows[{index}]"):
+            report.workflows.append(_import_workflow(actor, workflow, ids))
+    counts = {"blocks": len(report.blocks), "workflows": len(report.workflows)}
+    audit(actor, "blocks.imported", actor.workspace, **counts)
+    return report
+
+
+def _import_block(actor: Membership, entry: BlockEntry) -> Imported:
+    settings = check_settings(entry.settings)
+    name, twin = _place(actor, Block, entry.name, lambda block: block.settings == settings)
+    block = twin or create_block(actor, {"name": name, "settings": settings})
+    secrets = [
+        f"the secret {one}" for one in entry.omitted_secrets if one not in block.secret_names
+    ]
+    return _outcome(block, entry.name, twin, [*secrets, *_missing(actor.workspace, settings)])
+
+
+def _import_workflow(actor: Membership, entry: WorkflowEntry, ids: Mapping[str, UUID]) -> Imported:
+    for index, step in enumerate(entry.steps):
+        if step.block not in ids:
+            problem = f"Neither the file nor the workspace has a block named {step.block}."
+            raise Invalid({f"steps[{index}].block": problem})
+    name, twin = _place(actor, Workflow, entry.name, lambda other: _is_same(other, entry, ids))
+    steps = [_step_data(step, ids[step.block]) for step in entry.steps]
+    data = {"name": name, "description": entry.description, "steps": steps}
+    missing = (one for step in entry.steps for one in _missing(actor.workspace, step.settings))
+    return _outcome(twin or create_workflow(actor, data), entry.name, twin, sorted(set(missing)))
+
+
+def _step_data(step: StepEntry, block_id: UUID) -> dict[str, Any]:
+    return step.model_dump(exclude={"block"}) | {"blockId": block_id}
+
+
+def _is_same(workflow: Workflow, entry: WorkflowEntry, ids: Mapping[str, UUID]) -> bool:
+    ours = [(step.block_id, terms_of(step)) for step in workflow.steps.all()]
+    theirs = [
+        (ids[step.block], terms_of(step) | {"settings": without_blanks(step.settings)})
+        for step in entry.steps
+    ]
+    return (workflow.description, ours) == (entry.description, theirs)
+
+
+def _place(
+    actor: Membership, model: type[Row], wanted: str, is_same: Callable[[Row], bool]
+) -> tuple[str, Row | None]:
+    """The name to use, and the row that has it if that says the same already."""
+    name, number = wanted, count(2)
+    rows = model.objects.filter(workspace=actor.workspace)
+    while taken := list(rows.filter(name__in=[name, _as_it_looks(name)])):
+        if twin := next(filter(is_same, taken), None):
+            return name, twin
+        name = f"{wanted[:90]} ({next(number)})"
+    return name, None
+
+
+def _as_it_looks(name: str) -> str:
+    """Some editors take accents apart or put in no-break spaces, which makes no other name."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def _outcome(row: Row, name_in_file: str, twin: Row | None, missing: list[str]) -> Imported:
+    new: Literal["created", "renamed"] = "created" if row.name == name_in_file else "renamed"
+    return Imported(
+        id=row.pk,
+        name=row.name,
+        name_in_file=name_in_file,
+        outcome="unchanged" if twin else new,
+        missing=missing,
+    )
+
+
+def _missing(workspace: Workspace, settings: Mapping[str, Any]) -> Iterator[str]:
+    plain = {name: value for name, value in settings.items() if not has_tag(value)}
+    credentials = Credential.objects.filter(workspace=workspace)
+    for kind in _CREDENTIAL_KINDS:
+        name = plain.get(f"{kind}Credential")
+        if name and not credentials.filter(kind=kind, name=name).exists():
+            yield f"the {kind} credential {name}"
+    for name in check_settings({"skills": plain.get("skills")}).get("skills", []):
+        if not Skill.objects.filter(workspace=workspace, name=name).exists():
+            yield f"the skill {name}"

@@ -1,0 +1,68 @@
+"""The values that tags read in a workflow."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from runs.actions import tags
+from runs.models.workflow import StepItem, StepRun
+from runs.outputs import outputs_of
+from workspaces.errors import Invalid
+from workspaces.json_input import read_object
+from workspaces.validation import Input, parse
+
+_FENCED = re.compile(r"^[ \t]*```[^\n`]*\n(.*?)^[ \t]*```", re.DOTALL | re.MULTILINE)
+
+
+class _Storable(Input):
+    value: Any
+
+
+def values_before(step: StepRun) -> dict[str, Any]:
+    """By the names of the earlier steps. A loop gives each value as a list, in the items' order."""
+    earlier = step.workflow_run.steps.filter(position__lt=step.position)
+    found = earlier.prefetch_related("items__run__work", "items__run__review")
+    return {one.name: _values_of(one) for one in found}
+
+
+def loop_values(item: StepItem) -> dict[str, Any]:
+    return {tags.LOOP: {"item": item.value, "index": item.index}} if item.step.is_loop else {}
+
+
+def items_of(step: StepRun, run_input: Any, values: dict[str, Any]) -> Sequence[Any]:
+    if not isinstance(step.for_each, str):
+        return step.for_each if step.is_loop else [None]
+    found = tags.Tag.of(step.for_each).look_up("forEach", run_input, values)
+    items = json_in(found) if isinstance(found, str) else found
+    if not isinstance(items, list):
+        raise Invalid({"forEach": f"{step.for_each} is not a list, and holds no JSON list."})
+    if len(items) > step.max_items:
+        count = f"{step.for_each} has {len(items)} items"
+        raise Invalid({"maxItems": f"{count}, and the step allows {step.max_items}."})
+    return items
+
+
+def json_in(text: str) -> Any:
+    """The text as JSON, or else its last code block that is JSON: models like to add prose."""
+    for candidate in (text, *reversed(_FENCED.findall(text))):
+        with suppress(Invalid, ValueError, RecursionError):
+            wrapped = json.dumps({"value": json.loads(candidate)})
+            return parse(_Storable, read_object(wrapped, "value")).value
+    return None
+
+
+def _values_of(step: StepRun) -> dict[str, Any]:
+    each = [_item_values(item) for item in step.items.all()]
+    if not step.is_loop:
+        return each[0]
+    return {name: [values.get(name) for values in each] for name in tags.STEP_VALUES}
+
+
+def _item_values(item: StepItem) -> dict[str, Any]:
+    if item.run is None:
+        return {"status": "failed"}
+    run, answer = item.run, item.run.delivery.content
+    ours = {"output": answer, "json": json_in(answer), "status": run.status, "url": run.url}
+    return outputs_of(run).model_dump(mode="json") | ours
