@@ -1,0 +1,12 @@
+"""The web process: pages, API and gateway over HTTP, the run page's socket, and static files."""
+
+import os
+
+import django
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "pullsmith.settings")
+django.setup(set_prefix=False)
+
+from pullsmith.web.routing import build_application  # noqa: E402 (it imports models)
+
+application = build_application()

@@ -1,0 +1,58 @@
+"""Moves whole tables out of PostgreSQL and into it."""
+
+from collections.abc import Iterable
+from typing import IO
+
+from django.db import connection
+from psycopg import sql
+
+_PIECE = 1024**2
+
+
+def names() -> list[str]:
+    return connection.introspection.table_names()
+
+
+def columns_of(table: str) -> list[str]:
+    query = """
+        SELECT attname FROM pg_attribute
+        WHERE attrelid = quote_ident(%s)::regclass
+          AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
+        ORDER BY attnum
+    """
+    with connection.cursor() as cursor:
+        cursor.execute(query, [table])
+        return [name for (name,) in cursor]
+
+
+def dump(table: str, columns: list[str], file: IO[bytes]) -> None:
+    statement = _copy(table, columns, "TO STDOUT")
+    with connection.wrap_database_errors, connection.cursor() as c, c.copy(statement) as rows:
+        file.writelines(rows)
+
+
+def load(table: str, columns: list[str], file: IO[bytes]) -> None:
+    statement = _copy(table, columns, "FROM STDIN")
+    with connection.wrap_database_errors, connection.cursor() as c, c.copy(statement) as rows:
+        while piece := file.read(_PIECE):
+            rows.write(piece)
+    _advance_sequences(table)
+
+
+def drop(tables: Iterable[str]) -> None:
+    with connection.cursor() as cursor:
+        for table in tables:
+            cursor.execute(f"DROP TABLE {connection.ops.quote_name(table)} CASCADE")
+
+
+def _copy(table: str, columns: list[str], direction: str) -> sql.Composed:
+    listed = sql.SQL(", ").join(map(sql.Identifier, columns))
+    return sql.SQL("COPY {} ({}) {}").format(sql.Identifier(table), listed, sql.SQL(direction))
+
+
+def _advance_sequences(table: str) -> None:
+    quoted = connection.ops.quote_name
+    with connection.cursor() as cursor:
+        for sequence in connection.introspection.get_sequences(cursor, table):
+            highest = f"SELECT max({quoted(sequence['column'])}) FROM {quoted(table)}"
+            cursor.execute(f"SELECT setval(%s, ({highest}))", [sequence["name"]])

@@ -1,0 +1,20 @@
+"""The `pullsmith` command. Each subcommand is a module here, with a `run(arguments)`."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from pullsmith.cli.parser import build_parser
+from pullsmith.errors import OperatorError
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = build_parser().parse_args(argv)
+    try:
+        # Imported only now, so that no command pays for another's dependencies.
+        import_module(f"{__name__}.{arguments.command.replace('-', '_')}").run(arguments)
+    except OperatorError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

@@ -1,0 +1,1 @@
+"""What the commands that call the API share. None of it needs Django or a data folder."""

@@ -1,0 +1,1 @@
+"""The parts of `pullsmith eval`: the file of cases, and the figures."""

@@ -1,0 +1,40 @@
+"""`pullsmith hosts`: the machines of this install, and how full each is."""
+
+from argparse import Namespace
+
+from pullsmith.cli.operating import opened
+from pullsmith.errors import OperatorError
+
+
+def run(arguments: Namespace) -> None:
+    with opened():
+        if arguments.forget:
+            _forget(arguments.forget)
+        else:
+            _show()
+
+
+def _show() -> None:
+    from runs.models import Heartbeat
+    from runs.models.host import Host, Slot
+
+    rows = [("ID", "NAME", "RUNNING", "RUNS", "")]
+    for host in Host.objects.order_by("name", "pk"):
+        roles = [role for role in Heartbeat.Role if Heartbeat.alive(role).filter(host=host.pk)]
+        load = f"{Slot.objects.filter(host=host.pk).count()}/{host.capacity}"
+        remark = "draining" if host.is_draining else "" if host.has_sandboxes else "no sandboxes"
+        rows.append((host.pk, host.name, ", ".join(roles) or "nothing", load, remark))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(f"Waiting for room: {Slot.objects.filter(host='').count()}")
+
+
+def _forget(name: str) -> None:
+    from pullsmith import hosts
+
+    host = hosts.find(name)
+    if host in hosts.running():
+        raise OperatorError(f"{host} is running. Stop it first.")
+    print(f"Forgot {host}.")
+    host.delete()

@@ -1,0 +1,37 @@
+"""What the commands that operate on an install have in common."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django import db
+
+from pullsmith import database, home
+from pullsmith.errors import OperatorError
+from runs.failures import Failure
+
+
+@contextmanager
+def opened(*, migrated: bool = True) -> Iterator[None]:
+    """Django and its database. Nothing is migrated, since an older version may be running."""
+    home.prepare()
+    database.set_up_django()
+    try:
+        with database.connected():
+            if migrated:
+                _require_migrated()
+            yield
+    except db.Error as error:
+        raise OperatorError(f"The database refused: {database.describe(error)}") from None
+    except Failure as failure:
+        raise OperatorError(failure.message) from None
+    except OSError as error:
+        cause = f"{error.filename or 'A file'}: {error.strerror}." if error.strerror else error
+        raise OperatorError(str(cause)) from None
+
+
+def _require_migrated() -> None:
+    if database.count_pending_migrations():
+        raise OperatorError(
+            "This version of Pullsmith has not run on this database. Start it once, or check "
+            f"DATABASE_URL and the data folder, {home.data_dir()}."
+        )

@@ -1,0 +1,41 @@
+"""`pullsmith sandbox build`: the image from which E2B and Daytona start their machines."""
+
+import sys
+from argparse import Namespace
+
+from django.conf import settings
+
+from pullsmith import database
+from pullsmith.errors import OperatorError
+from runs.failures import Failure
+
+
+def run(arguments: Namespace) -> None:
+    database.set_up_django()
+    from runs.sandboxes import RENTED, recipe
+
+    if arguments.print:
+        print(f"FROM {recipe.base()}", *(f"RUN {step}" for step in recipe.commands()), sep="\n")
+        return
+    names = arguments.provider or [name for name in settings.SANDBOX_PROVIDERS if name in RENTED]
+    if not names:
+        raise OperatorError(
+            "There is nothing to build, because bubblewrap uses the host's own tools. "
+            "Name e2b or daytona in PULLSMITH_SANDBOX, or with --provider."
+        )
+    if problems := [problem for name in names if (problem := _build(name))]:
+        raise OperatorError("\n".join(problems))
+
+
+def _build(name: str) -> str | None:
+    """Returns what went wrong, so that one service's trouble does not hold up the other."""
+    from runs.sandboxes import RENTED
+
+    try:
+        image = RENTED[name].service.build_image(lambda text: print(text.rstrip(), file=sys.stderr))
+    except Failure as failure:
+        return failure.message
+    print(f"{name}: {image} is ready.", flush=True)
+    if name == "e2b" and settings.E2B_TEMPLATE not in ("", image):
+        print(f"E2B_PI_TEMPLATE_ID names {settings.E2B_TEMPLATE}. Unset it to use the new one.")
+    return None

@@ -1,0 +1,16 @@
+"""`pullsmith serve`: the whole platform on one machine."""
+
+from argparse import Namespace
+
+from pullsmith import environment, home
+from pullsmith.supervision import startup
+from pullsmith.supervision.listener import listen, local_url
+
+
+def run(arguments: Namespace) -> None:
+    # The port comes first, so that nothing is left behind when it is taken.
+    with listen(arguments.host, arguments.port) as listener:
+        home.load_env_file()
+        # Runners here need not go out through a reverse proxy and back in.
+        environment.set_default("PULLSMITH_GATEWAY_URL", local_url(listener))
+        startup.run(listener=listener, workers=True)

@@ -1,0 +1,45 @@
+"""PostgreSQL, the workers that take their tasks from it, and caches."""
+
+from pullsmith import environment, postgres
+
+_database = environment.database("DATABASE_URL") or postgres.django_settings()
+_database["OPTIONS"] = {"connect_timeout": 10, **_database.get("OPTIONS", {})}
+_database["CONN_HEALTH_CHECKS"] = True
+if environment.text("PULLSMITH_ROLE") == "web":
+    # Never in the cluster: forked workers would share the pool's sockets and mix up replies.
+    _database["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 20, "timeout": 10}
+    _database["CONN_MAX_AGE"] = 0
+else:
+    _database["CONN_MAX_AGE"] = 600
+
+DATABASES = {"default": _database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+Q_CLUSTER = {
+    "name": "pullsmith",
+    "orm": "default",
+    "cache": "memory",
+    "broker_class": "runs.queue.Broker",
+    "workers": environment.number("PULLSMITH_WORKERS", 4),
+    "timeout": 900,
+    "retry": 960,  # any less than the timeout, and a slow task would run twice
+    "ack_failures": True,  # otherwise a failing task repeats for ever
+    "save_limit": -1,
+    "scheduler": False,
+    "queue_limit": 1,  # leaves waiting tasks in the database, for any host to take
+    "log_level": "WARNING",
+}
+
+CACHES = {
+    # django-allauth counts sign-in attempts and notes used codes here, for all web processes.
+    # Past MAX_ENTRIES, Django drops live entries, with which a flood could reset the counts.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "workspaces_cacheentry",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    },
+    "memory": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 10_000},
+    },
+}

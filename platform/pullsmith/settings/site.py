@@ -1,0 +1,91 @@
+"""Django itself: apps, middleware, templates, files and logs."""
+
+from pullsmith import environment, storage
+from pullsmith.settings.install import ASSETS, HOST_ID
+
+INSTALLED_APPS = [
+    "unfold.apps.BasicAppConfig",
+    "workspaces.admin_site.AdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.contrib.humanize",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.github",
+    "allauth.socialaccount.providers.openid_connect",
+    "django_htmx",
+    "django_q",
+    "ninja",
+    "workspaces",
+    "runs",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "workspaces.views.content_policy.ContentPolicyMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+
+ROOT_URLCONF = "pullsmith.urls"
+APPEND_SLASH = False
+TIME_ZONE = "UTC"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    },
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+STORAGES = {
+    "default": storage.django_settings(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+
+UNFOLD = {
+    "SITE_TITLE": "Pullsmith",
+    "SITE_HEADER": "Pullsmith",
+    "SITE_ICON": f"{STATIC_URL}icon.svg",
+    "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}icon.svg"}],
+    "COLORS": {"primary": {"500": "#8189f4", "600": "#4a52c8", "700": "#3c43a8"}},
+}
+
+_as_json = environment.flag("PULLSMITH_LOG_JSON")
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "ours": {"()": "pullsmith.logs.Formatter", "as_json": _as_json, "host": HOST_ID}
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "ours"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},  # a 4xx is the client's business
+        "pullsmith": {"level": "INFO"},
+        "runs": {"level": "INFO"},
+        "workspaces": {"level": "INFO"},
+    },
+}

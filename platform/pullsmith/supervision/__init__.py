@@ -1,0 +1,1 @@
+"""Runs the web server and the worker cluster as child processes, and keeps them running."""

@@ -1,0 +1,39 @@
+"""The worker child: a django-q2 cluster."""
+
+import gc
+import signal
+
+from django import db
+
+from pullsmith import database
+from pullsmith.supervision import lifeline
+
+
+def main() -> None:
+    lifeline.hold()
+    database.set_up_django()
+    _preload()
+    _run_cluster()
+
+
+def _preload() -> None:
+    """What is imported before the fork is shared by the workers, and ready for the first task."""
+    from runs import engine
+
+    engine.preload()
+    db.connections.close_all()
+    gc.freeze()  # or each worker's collector would touch, and so copy, the shared pages
+
+
+def _run_cluster() -> None:
+    from django_q.cluster import Cluster
+
+    cluster = Cluster()
+    cluster.start()
+    signal.signal(signal.SIGTERM, lambda *_: cluster.stop_event.set())
+    # Unlike `manage.py qcluster`, end when the sentinel does, so that the supervisor notices.
+    cluster.sentinel.join()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""What `serve`, `web` and `worker` do before their children can start."""
+
+import fcntl
+import socket
+import sys
+from contextlib import ExitStack, suppress
+from typing import BinaryIO
+
+from django import db
+from django.conf import settings
+
+from pullsmith import database, environment, files, home, runner_release, runtime
+from pullsmith.errors import OperatorError
+from pullsmith.supervision import signals
+from pullsmith.supervision.listener import is_on_every_address, local_url
+
+
+def run(*, listener: socket.socket | None, workers: bool) -> None:
+    """Start up, then supervise until asked to stop."""
+    signals.interrupt_on_stop()
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        home.prepare()
+        stack.enter_context(files.locked(home.lock_file("running"), fcntl.LOCK_SH))
+        if workers:
+            _claim_data_dir(stack.enter_context(files.open_private(home.lock_file("workers"))))
+        if listener:
+            _default_public_url(listener)
+        database.set_up_django()
+        stack.enter_context(database.connected())
+        database.migrate()
+        _install_pi()
+        if workers:
+            runner_release.pin()
+            _prepare_sandboxes()
+            _discard_spares()
+            stack.callback(_discard_spares)
+
+        from pullsmith import hosts
+        from pullsmith.supervision.supervisor import supervise
+
+        hosts.join(workers=workers)
+        supervise(listener=listener, workers=workers)
+
+
+def _claim_data_dir(lock: BinaryIO) -> None:
+    """A data folder is one host, and a second cluster's heartbeat would hide a frozen first."""
+    if not files.try_lock(lock):
+        raise OperatorError(
+            f"Pullsmith is already running on {home.data_dir()}. "
+            "Stop it first, or set PULLSMITH_DATA_DIR to another folder."
+        )
+
+
+def _default_public_url(listener: socket.socket) -> None:
+    if is_on_every_address(listener) and not environment.text("PULLSMITH_PUBLIC_URL"):
+        _tell("Warning: other machines are refused until PULLSMITH_PUBLIC_URL names this one.")
+    environment.set_default("PULLSMITH_PUBLIC_URL", local_url(listener))
+
+
+def _install_pi() -> None:
+    if not runtime.is_installed():
+        _tell("Installing Pi. This happens once, and takes about half a minute.")
+    runtime.ensure()
+
+
+def _prepare_sandboxes() -> None:
+    from runs import sandboxes
+    from runs.sandboxes import bubblewrap
+
+    if problem := sandboxes.problem():
+        _tell(f"Warning: {problem}")
+    elif "bubblewrap" in settings.SANDBOX_PROVIDERS:
+        bubblewrap.warm_up()
+
+
+def _discard_spares() -> None:
+    """They have the code and the settings of their time."""
+    from runs.sandboxes.orphans import destroy_unused_here
+
+    with suppress(db.Error):  # they also end by themselves, half a minute later
+        destroy_unused_here()
+
+
+def _tell(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

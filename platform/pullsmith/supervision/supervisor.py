@@ -1,0 +1,43 @@
+"""The supervisor's loop. Django must be set up before this is imported."""
+
+import logging
+import socket
+import time
+
+from pullsmith.supervision import signals
+from pullsmith.supervision.child import Child
+from pullsmith.supervision.greeter import Greeter
+from pullsmith.supervision.watchdog import Watchdog
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.2
+STOP_SECONDS = 8  # under Docker's ten; a step that is cut off is repeated after the next start
+
+
+def supervise(*, listener: socket.socket | None, workers: bool) -> None:
+    """Run the web if there is a listener, and the cluster if asked, until interrupted."""
+    web = Child("web", [listener.fileno()]) if listener else None
+    cluster = Child("cluster") if workers else None
+    children = [child for child in (web, cluster) if child]
+    duties = [*(child.keep_running for child in children), Watchdog(cluster).watch]
+    if listener:
+        duties.append(Greeter(listener).greet_when_ready)
+    try:
+        while True:
+            for duty in duties:
+                duty()
+            time.sleep(POLL_SECONDS)
+    finally:
+        signals.ignore_stop()
+        _stop(children)
+
+
+def _stop(children: list[Child]) -> None:
+    logger.info("Stopping.")
+    deadline = time.monotonic() + STOP_SECONDS
+    for child in children:
+        child.ask_to_stop()
+    for child in children:
+        child.wait(deadline)
+        child.kill()

@@ -1,0 +1,19 @@
+from django.contrib import admin
+from django.urls import include, path, re_path
+
+from pullsmith import api, healthz
+from pullsmith_wire.protocol import PREFIX
+from workspaces.admin import discover as discover_admin
+
+discover_admin()
+
+urlpatterns = [
+    path(f"{PREFIX.lstrip('/')}/", include("runs.gateway.urls")),
+    path("healthz", healthz.healthz),
+    path("api/v1/", api.api.urls),
+    re_path("^api/", api.no_such_route),
+    path("hooks/", include("runs.hooks.urls")),
+    path("admin/", admin.site.urls),
+    path("", include("workspaces.views.urls")),
+    path("", include("runs.views.urls")),
+]

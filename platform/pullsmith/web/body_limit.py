@@ -1,0 +1,60 @@
+"""Refuses a large body at once. Django would store all of it before any view could object."""
+
+import json
+import re
+from typing import Any
+
+from pullsmith.web import Application, Receive, Scope, Send
+from pullsmith_wire.protocol import (
+    MAX_CACHE_BYTES,
+    MAX_MODEL_REQUEST_BYTES,
+    MAX_PATCH_BYTES,
+    PREFIX,
+)
+from runs.gateway.door import is_run_token
+from runs.live import in_database
+from workspaces.documents.reading import LARGEST_FILE
+
+MAX_BODY_BYTES = 2 * 1024 * 1024
+
+_DOCUMENTS = re.compile(r"/api/v1/workspaces/[^/]+/documents|/w/[^/]+/tools/documents/new")
+
+
+def limit_bodies(application: Application) -> Application:
+    async def limited(scope: Scope, receive: Receive, send: Send) -> None:
+        headers = dict(scope["headers"])
+        declared, limit = int(headers.get(b"content-length", 0)), MAX_BODY_BYTES
+        if declared > limit and scope["path"].startswith(f"{PREFIX}/"):
+            limit = await _runners_limit(scope["path"], headers.get(b"authorization", b""))
+        elif _DOCUMENTS.fullmatch(scope["path"]):
+            limit += LARGEST_FILE
+        if declared > limit:
+            await _refuse(send, limit)
+            return
+        received = 0
+
+        async def counting() -> Any:
+            nonlocal received
+            message = await receive()
+            if (received := received + len(message.get("body", b""))) <= limit:
+                return message
+            await _refuse(send, limit)
+            return {"type": "http.disconnect"}
+
+        await application(scope, counting, send)
+
+    return limited
+
+
+async def _runners_limit(path: str, authorization: bytes) -> int:
+    if not await in_database(is_run_token, authorization.decode("latin-1")):
+        return MAX_BODY_BYTES
+    uploads = {f"{PREFIX}/work": MAX_PATCH_BYTES, f"{PREFIX}/cache": MAX_CACHE_BYTES}
+    return uploads.get(path, MAX_MODEL_REQUEST_BYTES)
+
+
+async def _refuse(send: Send, limit: int) -> None:
+    error = {"code": "too_large", "message": f"Send at most {limit} bytes.", "fields": {}}
+    headers = [(b"content-type", b"application/json")]
+    await send({"type": "http.response.start", "status": 413, "headers": headers})
+    await send({"type": "http.response.body", "body": json.dumps(error).encode()})
