@@ -1,0 +1,58 @@
+from tests.access.rule import ADMIN, API, HOME, MEMBER, VIEWER, Rule, admin_rules
+from tests.workspaces.samples import OTHER_SECRET
+
+_KEY = {"name": "New", "kind": "model", "provider": "anthropic", "secret": OTHER_SECRET}
+_MODEL = {"provider": "openai", "name": "new-model"}
+_OFFERED = {"fingerprint": "{ours.knownhost.offered_fingerprint}"}
+_ONE, _ADD_TOKEN = f"{HOME}/keys/<uuid:id>", f"{HOME}/keys/new/github"
+
+RULES = {
+    ("GET", f"{API}/credentials"): Rule(MEMBER),
+    ("POST", f"{API}/credentials"): Rule(ADMIN, send=_KEY),
+    ("GET", f"{API}/credentials/<id>"): Rule(MEMBER, "credential"),
+    ("PATCH", f"{API}/credentials/<id>"): Rule(ADMIN, "credential", {"name": "New"}),
+    ("DELETE", f"{API}/credentials/<id>"): Rule(ADMIN, "credential"),
+    ("POST", f"{API}/credentials/<id>/test"): Rule(ADMIN, "webhook_secret"),
+    ("GET", f"{API}/credentials/<id>/blocks"): Rule(MEMBER, "credential"),
+    ("GET", f"{API}/known-hosts"): Rule(MEMBER),
+    ("POST", f"{API}/known-hosts/<id>/accept"): Rule(ADMIN, "knownhost", _OFFERED),
+    ("DELETE", f"{API}/known-hosts/<id>"): Rule(ADMIN, "knownhost"),
+    ("GET", f"{API}/policy"): Rule(VIEWER),
+    ("PATCH", f"{API}/policy"): Rule(ADMIN, send={"monthlyBudgetUsd": 5}),
+    ("GET", f"{API}/custom-models"): Rule(VIEWER),
+    ("POST", f"{API}/custom-models"): Rule(ADMIN, send=_MODEL),
+    ("PATCH", f"{API}/custom-models/<id>"): Rule(ADMIN, "custommodel", _MODEL),
+    ("DELETE", f"{API}/custom-models/<id>"): Rule(ADMIN, "custommodel"),
+    ("GET", f"{HOME}/welcome"): Rule(ADMIN),
+    ("POST", f"{HOME}/welcome"): Rule(ADMIN, writes=False),
+    ("GET", f"{HOME}/keys"): Rule(VIEWER),
+    ("GET", f"{HOME}/keys/new"): Rule(ADMIN),
+    ("POST", f"{HOME}/keys/new"): Rule(ADMIN, send=_KEY),
+    ("GET", f"{HOME}/keys/new/<slug:sort>"): Rule(ADMIN, address=_ADD_TOKEN),
+    ("POST", f"{HOME}/keys/new/<slug:sort>"): Rule(ADMIN, send=_KEY, address=_ADD_TOKEN),
+    ("GET", f"{HOME}/keys/github-app"): Rule(ADMIN),
+    ("POST", f"{HOME}/keys/github-app"): Rule(ADMIN, writes=False),
+    ("GET", f"{HOME}/keys/github-app/created"): Rule(ADMIN, statuses=(409,)),
+    ("GET", _ONE): Rule(MEMBER, "credential"),
+    ("POST", f"{_ONE}/test"): Rule(ADMIN, "webhook_secret"),
+    ("GET", f"{_ONE}/edit"): Rule(ADMIN, "credential"),
+    ("POST", f"{_ONE}/edit"): Rule(ADMIN, "credential", _KEY),
+    ("GET", f"{_ONE}/rotate"): Rule(ADMIN, "credential"),
+    ("POST", f"{_ONE}/rotate"): Rule(ADMIN, "credential", _KEY),
+    ("POST", f"{_ONE}/delete"): Rule(ADMIN, "credential"),
+    ("POST", f"{HOME}/keys/hosts/<uuid:id>/accept"): Rule(ADMIN, "knownhost", _OFFERED),
+    ("POST", f"{HOME}/keys/hosts/<uuid:id>/forget"): Rule(ADMIN, "knownhost"),
+    ("GET", f"{HOME}/tools"): Rule(VIEWER),
+    ("POST", f"{HOME}/tools"): Rule(ADMIN, send={"deniedTools": "slack"}),
+    ("GET", f"{HOME}/tools/documents/new"): Rule(MEMBER),
+    ("POST", f"{HOME}/tools/documents/new"): Rule(MEMBER, writes=False),
+    ("POST", f"{HOME}/tools/documents/<uuid:id>/delete"): Rule(MEMBER, "document"),
+    ("GET", f"{HOME}/policy"): Rule(VIEWER),
+    ("POST", f"{HOME}/policy"): Rule(ADMIN, send={"name": "New"}),
+    ("GET", f"{HOME}/policy/models/new"): Rule(ADMIN),
+    ("POST", f"{HOME}/policy/models/new"): Rule(ADMIN, send=_MODEL),
+    ("GET", f"{HOME}/policy/models/<uuid:id>"): Rule(ADMIN, "custommodel"),
+    ("POST", f"{HOME}/policy/models/<uuid:id>"): Rule(ADMIN, "custommodel", _MODEL),
+    ("POST", f"{HOME}/policy/models/<uuid:id>/delete"): Rule(ADMIN, "custommodel"),
+    **admin_rules("workspaces.credential", add=_KEY, change=_KEY, delete=True),
+}

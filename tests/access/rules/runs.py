@@ -1,0 +1,34 @@
+from tests.access.rule import API, HOME, MEMBER, VIEWER, Rule
+from tests.workspaces.samples import TASK
+
+_RUN_FORM = TASK | {"mode": "create_pr"}
+_ATTACHMENT = Rule(VIEWER, "attachment")
+_RUN = f"{HOME}/runs/<uuid:id>"
+
+RULES = {
+    ("GET", f"{API}/attachments/<id>"): _ATTACHMENT,
+    ("GET", f"{API}/runs"): Rule(VIEWER),
+    ("POST", f"{API}/runs"): Rule(MEMBER, send=TASK),
+    ("GET", f"{API}/runs/<id>"): Rule(VIEWER, "run"),
+    ("GET", f"{API}/runs/<id>/events"): Rule(VIEWER, "run"),
+    ("GET", f"{API}/runs/<id>/patch"): Rule(VIEWER, "run"),
+    ("POST", f"{API}/runs/<id>/stop"): Rule(MEMBER, "run"),
+    ("POST", f"{API}/runs/<id>/continue"): Rule(MEMBER, "plan"),
+    ("POST", f"{API}/runs/<id>/messages"): Rule(MEMBER, "run", {"text": "Use tabs."}),
+    ("POST", f"{API}/runs/<id>/questions/<questionId>"): Rule(MEMBER, "run", {"approve": True}),
+    ("GET", f"{HOME}/runs/new"): Rule(MEMBER),
+    ("POST", f"{HOME}/runs/new"): Rule(MEMBER, send=_RUN_FORM),
+    ("GET", f"{HOME}/attachments/<uuid:id>"): _ATTACHMENT,
+    ("GET", _RUN): Rule(VIEWER, "run"),
+    ("GET", f"{_RUN}/summary"): Rule(VIEWER, "run"),
+    ("GET", f"{_RUN}/changes"): Rule(VIEWER, "run"),
+    ("GET", f"{_RUN}/trace"): Rule(VIEWER, "run", {"before": "2"}),
+    ("GET", f"{_RUN}/patch"): Rule(VIEWER, "run"),
+    ("POST", f"{_RUN}/stop"): Rule(MEMBER, "run"),
+    ("GET", f"{_RUN}/steps"): Rule(VIEWER, "run"),
+    ("GET", f"{_RUN}/rounds"): Rule(VIEWER, "run"),
+    ("GET", f"{_RUN}/questions"): Rule(VIEWER, "run"),
+    ("GET", f"{_RUN}/message-box"): Rule(VIEWER, "run"),
+    ("POST", f"{_RUN}/messages"): Rule(MEMBER, "run", {"text": "Use tabs."}),
+    ("POST", f"{_RUN}/continue"): Rule(MEMBER, "plan"),
+}

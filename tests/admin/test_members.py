@@ -1,0 +1,50 @@
+from tests.admin.pages import bulk, errors, exists, page, save, signed_in
+from tests.support.team import make_member
+from tests.workspaces.samples import audited
+from workspaces.models import Membership
+
+ADD = "/admin/workspaces/membership/add/"
+
+
+def test_a_member_is_added_by_address(visitor, ours, theirs):
+    assert theirs.user.email not in visitor.get(ADD).text
+    save(visitor, ADD, workspace=ours.workspace.pk, email=theirs.user.email.upper(), role="viewer")
+
+    assert ours.workspace.membership_set.get(user=theirs.user).role == "viewer"
+    assert audited(ours.workspace) == ("member.added", ours.user.email, theirs.user.email)
+
+
+def test_an_unknown_or_repeated_address_shows_on_its_field(visitor, ours):
+    for email in ("nobody@example.com", ours.user.email):
+        form = {"workspace": ours.workspace.pk, "email": email, "role": "viewer"}
+        assert set(errors(visitor.post(ADD, form))) == {"email"}
+
+
+def test_a_role_is_changed(visitor, ours):
+    save(visitor, page(ours.membership, "change"), role="admin")
+
+    assert Membership.objects.get(pk=ours.membership.pk).role == "admin"
+    assert ours.workspace.auditentry_set.latest("created_at").detail["was"] == "member"
+
+
+def test_an_admin_cannot_make_themselves_an_owner(ours):
+    member = make_member(ours.workspace, "admin")
+    reply = signed_in(member.user).post(page(member, "change"), {"role": "owner"})
+
+    assert "needs the owner role" in errors(reply)["__all__"]
+    assert Membership.objects.get(pk=member.pk).role == "admin"
+
+
+def test_the_last_owner_cannot_be_removed(visitor, ours):
+    reply = visitor.post(page(ours.owner, "delete"), {"post": "yes"}, follow=True)
+
+    assert "A workspace needs an owner" in reply.text
+    assert exists(ours.owner)
+
+
+def test_a_bulk_removal_that_is_refused_in_part_removes_nobody(visitor, ours):
+    reply = bulk(visitor, "delete_selected", ours.membership, ours.owner)
+
+    assert "Nothing was changed" in reply.text
+    assert exists(ours.membership)
+    assert not ours.workspace.auditentry_set.filter(action="member.removed").exists()

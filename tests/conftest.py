@@ -1,0 +1,46 @@
+"""One PostgreSQL, one `pullsmith serve` and one pair of stand-ins serve the whole session.
+
+Each test works in a workspace of its own. Tests that ask for `db` are rolled back and are not
+seen by the server. Tests that ask for `team` commit, and talk to the real server.
+"""
+
+import os
+import shutil
+from contextlib import ExitStack
+from importlib import import_module
+
+from tests.support.server import RUNTIME_DIR, scratch_dir
+
+pytest_plugins = ["tests.support.fixtures"]
+
+_session = ExitStack()
+
+
+def pytest_configure(config):
+    import django
+
+    from pullsmith import home, postgres, runtime
+
+    if config.getoption("numprocesses") and not hasattr(config, "workerinput"):
+        return  # each of xdist's workers is a session of its own
+    scratch = scratch_dir()
+    _session.callback(shutil.rmtree, scratch, ignore_errors=True)
+    for name in [name for name in os.environ if name.startswith(("PULLSMITH_", "DATABASE_URL"))]:
+        del os.environ[name]
+    os.environ |= {
+        "DJANGO_SETTINGS_MODULE": "pullsmith.settings",
+        "PULLSMITH_ENV_FILE": os.devnull,
+        "PULLSMITH_DATA_DIR": str(scratch / "data"),
+        "PULLSMITH_RUNTIME_DIR": str(RUNTIME_DIR),
+        # Playwright keeps an event loop running in the thread from which tests use the ORM.
+        "DJANGO_ALLOW_ASYNC_UNSAFE": "true",
+    }
+    home.prepare()
+    runtime.ensure()
+    _session.enter_context(postgres.running())
+    django.setup()
+    import_module("pullsmith.urls")  # fills the admin, whose models some tests are listed from
+
+
+def pytest_unconfigure(config):
+    _session.close()

@@ -1,0 +1,189 @@
+"""What people ask for in the drill. Each errand has a repository and a GitHub user to itself."""
+
+import threading
+from collections import Counter
+from typing import NamedTuple
+
+from tests.babysit.scenes import open_pull, work
+from tests.drill.patience import RUN_SECONDS, Follower, insist
+from tests.modes.reviewing import finding, submit
+from tests.standins.github import ReviewBot
+from tests.standins.model import say
+from tests.support.scripts import bash
+from tests.support.team import FILES, eventually, unique
+
+EDIT = "the agent was here"
+
+
+class Write(NamedTuple):
+    method: str
+    path_regex: str
+    body_regex: str = ""
+
+
+PUSH = Write("POST", "git-receive-pack$")
+
+
+class Errand:
+    """The agent makes one tool call and then answers. `at_work` is called between the two."""
+
+    turns = 1
+    edits = True
+    writes = ()
+
+    def __init__(self, team):
+        self.team, self.login, self.followers = team, unique("dev"), []
+        self.token = team.github.add_user(self.login)
+        team.github.quota(self.login, "graphql").limit = 10**6  # or Babysit would poll slowly
+        self.repo = team.add_repo(FILES)
+        self.repo.grant(self.token, "write")
+        self.at_work = None
+        self._answering = threading.Lock()
+
+    def __str__(self):
+        return f"{type(self).__name__} in {self.repo.name}"
+
+    @property
+    def runs(self):
+        return [follower.followed for follower in self.followers]
+
+    def carry_out(self):
+        script = self.team.model.script(then=self._reply)
+        body = {
+            "repo": self.repo.full_name,
+            "task": "Improve the shop.",
+            "githubCredential": self._store(kind="github", provider="github", secret=self.token),
+            "modelCredential": self._store(
+                kind="model", provider="anthropic", secret=script.key, baseUrl=self.team.model.url
+            ),
+        }
+        self._see_through("/runs", body | self.prepare())
+        for _ in range(1, self.turns):
+            self._see_through(f"{self.runs[-1].path}/continue", {"task": "Go on."})
+
+    def prepare(self):
+        """Set the repository up, and return the run's settings."""
+        return {}
+
+    def tool_call(self, request):
+        return bash(f"echo {EDIT} > turn-{len(self.followers)}.txt")
+
+    def due(self, successes):
+        """What GitHub should have been sent, if that many of the runs succeeded."""
+        return Counter()
+
+    def sent(self):
+        def ours(posts):
+            return sum(post.author == self.login and bool(post.body) for post in posts)
+
+        pulls = self.repo.pulls
+        return Counter(
+            pushes=len(self.repo.pushes),
+            pulls=sum(pull.author == self.login for pull in pulls),
+            reviews=ours(review for pull in pulls for review in pull.reviews),
+            comments=ours(comment for pull in pulls for comment in pull.comments),
+            replies=ours(c for pull in pulls for one in pull.threads for c in one.comments[1:]),
+        )
+
+    def _store(self, **credential):
+        def request():
+            return self.team.api.post("/credentials", json=credential | {"name": unique("key")})
+
+        return insist(request).raise_for_status().json()["name"]
+
+    def _see_through(self, path, body):
+        once = {"Idempotency-Key": unique("start")}
+        # The model waits, because the run may well begin before a lost reply is made up for.
+        with self._answering:
+            reply = insist(lambda: self.team.api.post(path, json=body, headers=once))
+            assert reply.is_success, f"{self}: {reply.text}"
+            self.followers.append(follower := Follower(self.team.follow(reply.json())))
+            follower.start()
+        follower.join()
+
+    def _reply(self, request):
+        """Depends on the request alone, since a call that is cut off is made again."""
+        with self._answering:
+            if not request.tool_results:
+                return self.tool_call(request)
+            if self.at_work:
+                self._await_snapshot()
+                self.at_work, action = None, self.at_work
+                action()
+            return say("That is all done now.")
+
+    def _await_snapshot(self):
+        follower = self.followers[-1]
+        if self.edits:
+            eventually(lambda: follower.saw("work") or not follower.is_alive(), 2 * RUN_SECONDS)
+
+
+class CreatePR(Errand):
+    writes = (PUSH, Write("POST", "/pulls$"))
+
+    def due(self, successes):
+        return Counter(pushes=successes, pulls=min(successes, 1))
+
+
+class Conversation(CreatePR):
+    """The second turn carries on from the first one's pull request, or else from its patch."""
+
+    turns = 2
+
+    def prepare(self):
+        return {"conversationId": self.repo.name, "memoryType": "conversation"}
+
+
+class UpdatePR(Errand):
+    writes = (PUSH, Write("PATCH", r"/pulls/1$"))
+
+    def prepare(self):
+        return {"mode": "update_pr", "targetBranch": open_pull(self.repo).head, "prTitle": "Better"}
+
+    def due(self, successes):
+        return Counter(pushes=successes)
+
+
+class Review(Errand):
+    edits = False
+    writes = (Write("POST", "/reviews$"),)
+
+    def prepare(self):
+        return {"mode": "review", "pullNumber": open_pull(self.repo).number}
+
+    def tool_call(self, request):
+        return submit(finding("app.py", 1))
+
+    def due(self, successes):
+        return Counter(reviews=successes)
+
+
+class Plan(Errand):
+    edits = False
+
+    def prepare(self):
+        return {"mode": "plan"}
+
+
+class Babysit(Errand):
+    writes = (
+        PUSH,
+        Write("POST", "/comments$"),
+        Write("POST", "/graphql", "ThreadReply"),
+        Write("POST", "/graphql", "resolveReviewThread"),
+    )
+
+    def prepare(self):
+        ReviewBot(self.repo, ["A defect."])
+        number = open_pull(self.repo).number
+        return {"mode": "babysit", "pullNumber": number, "reviewerMentions": "@reviewer"}
+
+    def tool_call(self, request):
+        return work(f"echo {EDIT} >> app.py")(request)
+
+    def due(self, successes):
+        """The reviewer is called before the round, and again after it."""
+        return Counter(pushes=successes, replies=successes, comments=1 + successes)
+
+
+KINDS = (CreatePR, UpdatePR, Review, Plan, Babysit, Conversation)

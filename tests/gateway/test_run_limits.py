@@ -1,0 +1,70 @@
+"""A model that never stops is stopped by the platform."""
+
+from decimal import Decimal
+
+from django.utils import timezone
+
+from runs.models import MonthlySpend, Run
+from tests.standins.model import call
+from tests.support.scripts import WRITE_NOTES, Gate, bash
+
+
+def one_more_file(request):
+    return call("write", path=f"file-{len(request.tool_results)}.txt", content="More\n")
+
+
+def spending_all_it_may(request):
+    return one_more_file(request).but(output_tokens=request.max_output_tokens)
+
+
+def assert_exhausted(run, code):
+    assert (run.status, run.error["code"]) == ("exhausted", code), run
+    assert run.outputs["prUrl"] is None
+    assert run.team.repo.git("branch", "--format=%(refname:short)").split() == ["main"]
+
+
+def test_it_stops_at_max_steps(team):
+    run = team.run(then=one_more_file, maxSteps=3)
+
+    assert_exhausted(run, "step_limit")
+    assert len(run.script.requests) == 3
+    assert b"file-2.txt" in run.patch()
+
+
+def test_it_stops_at_the_deadline(team):
+    gate = Gate(bash("true"))
+    run = team.start(WRITE_NOTES, gate, then=one_more_file, timeoutSeconds=600)
+    gate.wait()
+    Run.objects.filter(pk=run.id).update(deadline_at=timezone.now())
+    gate.open()
+
+    assert_exhausted(run.wait(), "time_limit")
+    assert len(run.script.requests) == 2
+    assert b"NOTES.md" in run.patch()
+
+
+def test_it_lowers_the_output_limit_to_fit_the_cost_cap_and_then_stops(team):
+    run = team.run(then=spending_all_it_may, maxCostUsd=2.5)
+
+    assert_exhausted(run, "cost_limit")
+    limits = [request.max_output_tokens for request in run.script.requests]
+    assert limits[0] == 128_000
+    assert limits[1] < 40_000
+    assert 2.4 < run.outputs["cost"] <= 2.5
+    assert b"file-1.txt" in run.patch()
+
+
+def test_concurrent_runs_do_not_overshoot_the_monthly_budget(team):
+    team.workspace.monthly_budget_usd = Decimal(5)
+    team.workspace.save()
+
+    def slowly(request):
+        return spending_all_it_may(request).but(delay=1)
+
+    runs = [team.start(then=slowly) for _ in range(3)]
+
+    for run in runs:
+        assert_exhausted(run.wait(), "monthly_budget")
+    spent = MonthlySpend.objects.get(workspace=team.workspace).cost
+    assert Decimal("4.9") < spent <= 5
+    assert spent == sum(Decimal(str(run.outputs["cost"])) for run in runs)

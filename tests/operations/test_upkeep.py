@@ -1,0 +1,157 @@
+import os
+import shutil
+
+import psycopg
+import pytest
+from django.core.files.base import ContentFile
+from django_q.models import OrmQ
+
+from pullsmith import home, runner_release
+from runs import stored_files, upkeep
+from runs.live import connection_parameters
+from runs.locks import BACKUP
+from runs.models import Attachment, SetupCache, Work
+from runs.models.notification import Notification, Notifier
+from runs.trace import record
+from tests.operations.rows import add_host, add_run, ago
+
+
+@pytest.fixture
+def clean(only_host, storage, settings, tmp_path, django_capture_on_commit_callbacks):
+    settings.DATA_DIR, settings.RUNTIME_DIR = tmp_path, tmp_path / "runtime"
+    stored_files.leave_mark()
+
+    def clean():
+        with django_capture_on_commit_callbacks(execute=True):
+            for what in upkeep.OF_EACH_HOST | upkeep.SHARED:
+                upkeep.do(what)
+
+    return clean
+
+
+def age(path, days):
+    os.utime(path, (ago(days=days).timestamp(),) * 2)
+    return path
+
+
+def stored(storage, name, days=400):
+    age(storage.path(storage.save(name, ContentFile(b"content"))), days)
+    return name
+
+
+def old_run(owner, storage, days):
+    run = add_run(owner.workspace, finished_at=ago(days=days) if days else None)
+    record(run, "status", status="queued")
+    record(run, "message", text="Hello")
+    record(run, "status", status="succeeded", final=True)
+    Work.objects.create(run=run, patch=stored(storage, f"work/{run.pk}"))
+    image = stored(storage, f"attachments/{run.pk}")
+    Attachment.objects.create(workspace=owner.workspace, run=run, file=image)
+    return run
+
+
+def left_of(run, storage):
+    files = [name for name in ("work", "attachments") if storage.exists(f"{name}/{run.pk}")]
+    return [*run.events.values_list("type", flat=True), *files]
+
+
+WHOLE = ["status", "message", "status", "work", "attachments"]
+
+
+def test_by_default_no_trace_and_no_work_is_ever_removed(clean, owner, storage):
+    run = old_run(owner, storage, days=4000)
+    clean()
+    assert left_of(run, storage) == WHOLE
+
+
+def test_old_traces_and_patches_go_when_asked_and_the_run_says_so(clean, owner, storage, settings):
+    settings.KEEP_TRACES_DAYS, settings.KEEP_WORK_DAYS = 30, 90
+    runs = [old_run(owner, storage, days) for days in (None, 29, 31, 91, 91)]
+    add_run(owner.workspace, follows=runs[-1])  # which has yet to copy that patch
+
+    clean()
+    clean()
+
+    traceless = ["status", "note", "work"]
+    expected = [WHOLE, WHOLE, traceless, ["status", "note", "note"], traceless]
+    assert [left_of(run, storage) for run in runs] == expected
+    assert runs[2].events.first().data["final"]
+    assert "kept for 30 days" in runs[2].events.last().data["text"]
+
+
+def test_only_files_that_have_long_had_no_row_are_orphans(clean, owner, storage):
+    caches = {days: stored(storage, f"caches/{days}") for days in (1, 8)}
+    for days, name in caches.items():
+        cache = SetupCache.objects.create(workspace=owner.workspace, key=name, archive=name)
+        SetupCache.objects.filter(pk=cache.pk).update(used_at=ago(days=days))
+    kept = [stored(storage, "work/new", days=1), stored(storage, "theirs/file"), caches[1]]
+    gone = [stored(storage, "work/old"), stored(storage, "sources/old"), caches[8]]
+
+    clean()
+
+    assert list(filter(storage.exists, kept + gone)) == kept
+
+
+def test_no_file_is_an_orphan_in_a_storage_that_another_database_uses(clean, storage):
+    stored(storage, "installations/another/host")
+    theirs = stored(storage, "work/old")
+    clean()
+    assert storage.exists(theirs)
+
+
+def test_a_replaced_patch_stays_while_a_backup_may_need_it(db, storage):
+    name = stored(storage, "work/replaced")
+    with psycopg.connect(**connection_parameters()) as backup:
+        backup.execute("SELECT pg_advisory_lock(%s)", [BACKUP])
+        stored_files.discard(name)
+        assert storage.exists(name)
+        backup.execute("SELECT pg_advisory_unlock(%s)", [BACKUP])
+    stored_files.discard(name)
+    assert not storage.exists(name)
+
+
+def test_old_deliveries_go_unless_they_are_pending(clean, owner):
+    notifier = Notifier.objects.create(workspace=owner.workspace, name="hook")
+    for event, days, due in (("old", 31, None), ("new", 29, None), ("pending", 31, ago(days=1))):
+        row = notifier.log.create(workspace=owner.workspace, event=event, payload={})
+        Notification.objects.filter(pk=row.pk).update(created_at=ago(days=days), next_try_at=due)
+    clean()
+    assert {row.event for row in notifier.log.all()} == {"new", "pending"}
+
+
+def test_a_host_clears_its_own_disk(clean, settings, tmp_path):
+    settings.PI_DIR = tmp_path / "runtime/pi-now"
+    kept = {"mirrors/used.git/scratch-live": 0, "runtime/pi-now": 99, "runtime/runner-recent": 29}
+    gone = {"mirrors/unused.git": 15, "mirrors/used.git/scratch-dead": 2, "runtime/pi-before": 31}
+    for name, days in (kept | gone).items():
+        (tmp_path / name / "inside").mkdir(parents=True)
+        age(tmp_path / name, days)
+
+    clean()
+
+    assert [name for name in kept | gone if (tmp_path / name).exists()] == list(kept)
+    assert len(list((tmp_path / "mirrors").iterdir())) == 1
+
+
+def test_one_host_does_the_shared_chores(only_host):
+    upkeep.begin()
+    assert OrmQ.objects.filter(key="here").delete()[0] == len(upkeep.OF_EACH_HOST | upkeep.SHARED)
+    add_host("another")
+    upkeep.begin()
+    assert OrmQ.objects.filter(key="here").count() == len(upkeep.OF_EACH_HOST)
+
+
+def test_an_upgrade_leaves_the_code_of_running_runners_as_it_is(tmp_path, monkeypatch):
+    monkeypatch.setenv("PULLSMITH_RUNTIME_DIR", str(tmp_path))
+    monkeypatch.setenv(runner_release.VARIABLE, "")
+    install = tmp_path / "install"
+    shutil.copytree(home.PACKAGE.parent / "pullsmith_runner", install / "pullsmith_runner")
+    before = runner_release.pin(install)
+    assert runner_release.pin(install) == before
+
+    (install / "pullsmith_runner/kit/snapshot.sh").write_text("upgraded")
+    after = runner_release.pin(install)
+
+    scripts = [(one / "pullsmith_runner/kit/snapshot.sh").read_text() for one in (before, after)]
+    assert [script == "upgraded" for script in scripts] == [False, True]
+    assert os.environ[runner_release.VARIABLE] == str(after)

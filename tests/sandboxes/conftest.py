@@ -1,0 +1,56 @@
+import pytest
+from django.conf import settings as django_settings
+
+from tests.standins.cloud import E2B, Daytona
+from tests.standins.server import Server
+
+
+class Doorman(Server):
+    """As much of a gateway as a trial needs. It keeps a runner waiting, and notes its token."""
+
+    def __init__(self):
+        self.tokens = set()
+        super().__init__()
+
+    def handle(self, exchange):
+        token = exchange.headers["Authorization"].removeprefix("Bearer ")
+        self.tokens.add(token)
+        exchange.send_json(401 if token == "none" else 503, {})
+
+
+@pytest.fixture(scope="session")
+def both_clouds():
+    with E2B(django_settings.PI_DIR) as e2b, Daytona(django_settings.PI_DIR) as daytona:
+        yield {"e2b": e2b, "daytona": daytona}
+
+
+@pytest.fixture
+def clouds(both_clouds):
+    """By the provider's name, each with the image built and no machine."""
+    from runs.sandboxes import recipe
+
+    for cloud in both_clouds.values():
+        cloud.reset()
+        cloud.images = {recipe.name(): {}}
+    yield both_clouds
+    for cloud in both_clouds.values():
+        cloud.reset()
+
+
+@pytest.fixture
+def doorman(clouds, settings, monkeypatch):
+    """Points this process, too, at the stand-ins."""
+    for name, value in (clouds["e2b"].env | clouds["daytona"].env).items():
+        monkeypatch.setenv(name, value)
+    settings.E2B_API_KEY, settings.DAYTONA_API_KEY = clouds["e2b"].key, clouds["daytona"].key
+    settings.E2B_TEMPLATE, settings.SANDBOX_PROVIDERS = "", ["e2b", "daytona"]
+    with Doorman() as doorman:
+        settings.PUBLIC_URL = settings.GATEWAY_URL = doorman.url
+        yield doorman
+
+
+@pytest.fixture(params=["e2b", "daytona"])
+def service(request, db, doorman, settings):
+    """The name of each service in turn, as the only provider."""
+    settings.SANDBOX_PROVIDERS = [request.param]
+    return request.param

@@ -1,0 +1,100 @@
+"""What every provider does alike. E2B and Daytona are reached through their real SDKs."""
+
+import shutil
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from runs import sandboxes
+from tests.support.processes import living
+from tests.support.server import scratch_dir
+from tests.support.team import eventually
+
+
+class Subject:
+    def __init__(self, name, clouds, data_dir):
+        self.provider, self._cloud = sandboxes.PROVIDERS[name], clouds.get(name)
+        self.row = sandboxes.create_at(name)
+        self.id = self.row.pk
+        if self._cloud:
+            [self._machine] = self._cloud.machines.values()
+            self.folder = self._machine.disk / "pullsmith/sandbox"
+        else:
+            self.folder = data_dir / "sandboxes" / str(self.id)
+
+    def start(self, doorman, *, salvage=True):
+        """Returns the runner's token, once it has called with it."""
+        token = f"run_{uuid.uuid4().hex}"
+        self.provider.start_runner(self.id, token, salvage=salvage, over_ssh=False)
+        eventually(lambda: token in doorman.tokens)
+        return token
+
+    def runner(self):
+        candidates = self._machine.processes() if self._cloud else psutil.Process().children()
+        [runner] = [one for one in living(candidates) if one.cmdline()[-1] == "pullsmith_runner"]
+        return runner
+
+
+@pytest.fixture(params=list(sandboxes.PROVIDERS))
+def subject(request, db, doorman, clouds, settings):
+    settings.DATA_DIR = scratch_dir()  # out of the shared server's sweep
+    subject = Subject(request.param, clouds, settings.DATA_DIR)
+    yield subject
+    subject.provider.destroy(subject.id)
+    shutil.rmtree(settings.DATA_DIR, ignore_errors=True)
+
+
+def test_it_starts_empty_and_can_be_destroyed_twice(subject):
+    provider = subject.provider
+    assert list((subject.folder / "workspace/repo").iterdir()) == []
+    assert (provider.exists(subject.id), provider.has_runner(subject.id)) == (True, False)
+    assert list(provider.existing()) == [subject.id]
+
+    provider.destroy(subject.id)
+    provider.destroy(subject.id)
+
+    assert not subject.folder.exists()
+    assert list(provider.existing()) == []
+    asked = (provider.exists, provider.has_runner, provider.wake)
+    assert [ask(subject.id) for ask in asked] == [False] * 3
+
+
+def test_a_runner_replaces_the_last_and_its_token_is_only_in_its_memory(subject, doorman, clouds):
+    subject.start(doorman)
+    first = subject.runner()
+
+    token = subject.start(doorman)
+
+    second = subject.runner()
+    assert (living([first]), subject.provider.has_runner(subject.id)) == ([], True)
+    seen = [second.cmdline(), second.environ(), *(cloud.commands for cloud in clouds.values())]
+    assert token not in repr(seen)
+    assert [file for file in files_in(subject.folder.parent) if token.encode() in file] == []
+    second.kill()
+    eventually(lambda: not subject.provider.has_runner(subject.id))
+
+
+def test_hibernation_keeps_the_disk_and_nothing_of_the_last_runner(subject, doorman):
+    subject.start(doorman)
+    runner, report = subject.runner(), subject.folder / "private/report.json"
+    report.write_text("{}")
+    (subject.folder / "workspace/home/kept").write_text("installed")
+
+    subject.provider.hibernate(subject.id)
+
+    eventually(lambda: not living([runner]))
+    assert list(subject.provider.existing()) == [subject.id]
+    assert subject.provider.wake(subject.id)
+    subject.start(doorman, salvage=False)
+    assert (subject.folder / "workspace/home/kept").read_text() == "installed"
+    assert not report.exists()
+
+
+def files_in(folder):
+    for path in Path(folder).rglob("*"):
+        with suppress(OSError):
+            if path.is_file():
+                yield path.read_bytes()

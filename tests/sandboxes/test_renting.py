@@ -1,0 +1,195 @@
+"""Failover, lifetime and orphans, at each service."""
+
+import subprocess
+import sys
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from runs import sandboxes
+from runs.actions.start import start_run
+from runs.failures import Failure, Setback
+from runs.models import Attempt, Heartbeat, Question, Sandbox
+from runs.models.sandbox import Installation
+from runs.sandboxes import attempts, hibernation, lifetime, rented
+from runs.sandboxes.orphans import destroy_orphans
+from tests.support.server import free_port
+from tests.workspaces.samples import TASK, add_github_token, add_key
+
+HOUR = 3600
+
+
+def rent(name):
+    """A machine and its row, without the trial that `create` puts it through."""
+    sandbox = Sandbox.objects.create(provider=name, host="")
+    sandbox.machine_id = sandboxes.RENTED[name].service.create(rented._labels(sandbox.pk), 600)
+    sandbox.save()
+    return sandbox
+
+
+def sweep_when_due():
+    Installation.objects.update(searched_at=timezone.now() - timedelta(minutes=2))
+    destroy_orphans()
+
+
+def refusal():
+    with pytest.raises(Failure) as caught:
+        sandboxes.create()
+    return caught.value
+
+
+@pytest.fixture
+def run(owner, doorman):
+    add_key(owner)
+    add_github_token(owner)
+    run = start_run(owner, TASK)
+    run.deadline_at = timezone.now() + timedelta(hours=2)
+    return run
+
+
+def test_a_machine_that_cannot_jail_the_agent_is_destroyed_for_the_next(db, doorman, clouds):
+    clouds["e2b"].at_boot, told = "mount --bind /bin/false /usr/bin/bwrap", []
+
+    sandbox = sandboxes.create(told.append)
+
+    assert (sandbox.provider, clouds["e2b"].machines) == ("daytona", {})
+    [reason] = told
+    assert "bubblewrap cannot make a sandbox" in reason
+    [machine] = clouds["daytona"].machines.values()
+    assert machine.size == (4, 8192)
+
+
+def test_an_outage_everywhere_is_tried_again_later(db, doorman, clouds):
+    clouds["e2b"].failing["create"] = clouds["daytona"].failing["create"] = 500
+
+    error = refusal()
+
+    assert isinstance(error, Setback)
+    assert error.message == "E2B failed: 500: out of order. Daytona failed: out of order."
+
+
+def test_what_the_operator_must_mend_is_named_and_not_retried(service, clouds, settings):
+    variable = f"{service.upper()}_API_KEY"
+    clouds[service].images.clear()
+    no_image = refusal()
+    setattr(settings, variable, f"{clouds[service].key_prefix}{'0' * 32}")
+    wrong_key = refusal()
+    setattr(settings, variable, "")
+
+    assert "pullsmith sandbox build" in no_image.message
+    assert f"does not accept {variable}" in wrong_key.message
+    assert sandboxes.problem() == refusal().message == f"{variable} is not set."
+    assert {type(no_image), type(wrong_key)} == {Failure}
+    assert not Sandbox.objects.filter(provider=service).exists()
+
+
+def test_a_missing_sdk_is_named(settings, monkeypatch):
+    settings.SANDBOX_PROVIDERS, settings.DAYTONA_API_KEY = ["daytona"], "key"
+    monkeypatch.setattr(rented, "find_spec", lambda name: None)
+
+    assert sandboxes.problem() == "The daytona package is missing. Install pullsmith[daytona]."
+
+
+def test_a_machine_that_cannot_call_back_is_not_used(db, doorman, clouds, settings):
+    settings.SANDBOX_PROVIDERS, settings.PUBLIC_URL = ["e2b"], f"http://127.0.0.1:{free_port()}"
+
+    assert "PULLSMITH_PUBLIC_URL must be an address that e2b can reach" in refusal().message
+    assert clouds["e2b"].machines == {}
+
+
+def test_a_machines_life_follows_the_deadline_and_a_persons_time(service, clouds, run):
+    sandbox = rent(service)
+    machine = clouds[service].machines[sandbox.machine_id]
+
+    def hours_after_a_look():
+        lifetime.follow(sandbox, run)
+        return round(machine.seconds_left / HOUR, 1)
+
+    assert [hours_after_a_look() for _ in range(3)] == [2.2] * 3
+    assert clouds[service].requests.count("set_lifetime") == 1
+    expires_at = timezone.now() + timedelta(hours=4)
+    question = Question.objects.create(workspace=run.workspace, run=run, expires_at=expires_at)
+    assert hours_after_a_look() == 6.2
+    question.delete()
+    assert hours_after_a_look() == 2.2
+    run.deadline_at += timedelta(days=3)
+    clouds[service].failing["set_lifetime"] = 500
+    assert hours_after_a_look() == 2.2
+    clouds[service].failing.clear()
+    assert hours_after_a_look() == 24
+
+
+def test_a_run_ends_shortly_before_the_operators_ceiling(run, clouds, settings):
+    settings.SANDBOX_LIFETIME_SECONDS = clouds["e2b"].longest_life = HOUR
+    sandbox = rent("e2b")
+    lifetime.fit(sandbox, run)
+    assert round(clouds["e2b"].machines[sandbox.machine_id].seconds_left / HOUR, 1) == 1
+
+    sandbox.idle_since -= timedelta(minutes=59)
+
+    with pytest.raises(Failure, match="lives for 60 minutes at most"):
+        lifetime.follow(sandbox, run)
+
+
+@pytest.mark.parametrize(("milliseconds", "minutes"), [("1000", 31), ("9" * 12, 24 * 60)])
+def test_the_ceiling_stays_within_its_bounds(milliseconds, minutes, monkeypatch):
+    monkeypatch.setenv("PI_SANDBOX_LIFETIME_MS", milliseconds)
+    program = "from pullsmith.settings import *; print(SANDBOX_LIFETIME_SECONDS / 60)"
+
+    assert float(subprocess.check_output([sys.executable, "-P", "-c", program])) == minutes
+
+
+def test_a_plan_with_shorter_lives_gets_advice(run, clouds):
+    clouds["e2b"].longest_life = HOUR
+
+    with pytest.raises(Failure, match="PI_SANDBOX_LIFETIME_MS=3600000"):
+        lifetime.fit(rent("e2b"), run)
+
+
+def test_only_this_installations_orphans_are_destroyed_and_seldom_sought(service, clouds, settings):
+    cloud, address = clouds[service], settings.PUBLIC_URL
+    stranger = rent(service)
+    Installation.objects.all().delete()
+    settings.PUBLIC_URL = "https://restored-copy.example.com"
+    copy = rent(service)
+    settings.PUBLIC_URL = address
+    wanted, expired, undead = (rent(service) for _ in range(3))
+    Sandbox.objects.filter(pk__in=[stranger.pk, copy.pk]).delete()
+    sandboxes.provider_of(expired).hibernate(expired.pk)
+    Sandbox.objects.filter(pk=expired.pk).update(sleeps_until=timezone.now())
+    cloud.failing = {"destroy": 500, "search": 500}
+    sandboxes.destroy(undead)
+    sweep_when_due()
+    assert len(cloud.machines) == 5
+    cloud.failing, settings.HOST_ID = {}, "another-host"
+
+    sweep_when_due()
+
+    assert set(cloud.machines) == {one.machine_id for one in (stranger, copy, wanted)}
+    cloud.requests.clear()
+    destroy_orphans()
+    assert cloud.requests == []
+
+
+def test_a_machine_that_will_not_hibernate_is_destroyed(service, clouds, run):
+    clouds[service].failing["pause"] = 500
+
+    hibernation.hibernate(rent(service), run)
+
+    assert clouds[service].machines == {}
+
+
+def test_a_silent_runner_gets_more_time_while_its_service_is_down_but_not_for_ever(run, clouds):
+    now, cloud = timezone.now(), clouds["e2b"]
+    Heartbeat.objects.create(host="w", role="web", up_since=now - timedelta(hours=1), seen_at=now)
+    Attempt.objects.create(run=run, job={}, sandbox=rent("e2b"))
+    cloud.failing["connect"] = 500
+    assert (attempts.collect(run), "connect" in cloud.requests) == (None, False)
+
+    run.attempts.update(last_seen_at=now - timedelta(seconds=30))
+    assert attempts.collect(run) is None
+    run.attempts.update(last_seen_at=now - timedelta(minutes=5))
+
+    assert attempts.collect(run).report["code"] == "runner_lost"
+    assert cloud.machines == {}

@@ -1,0 +1,31 @@
+"""What a query costs, by GitHub's documented rule, which assumes that every page is full."""
+
+import graphql
+
+REQUESTS_PER_POINT = 100
+
+
+def points(document, variables):
+    definitions = document.definitions
+    fragments = {
+        each.name.value: each for each in definitions if each.kind == "fragment_definition"
+    }
+
+    def requests(node, parents):
+        if node.kind == "fragment_spread":
+            node = fragments[node.name.value]
+        size = page_size(node, variables)
+        children = node.selection_set.selections if node.selection_set else []
+        below = sum(requests(child, parents * (size or 1)) for child in children)
+        return below + (parents if size else 0)
+
+    operations = [each for each in definitions if each.kind == "operation_definition"]
+    return max(1, round(sum(requests(each, 1) for each in operations) / REQUESTS_PER_POINT))
+
+
+def page_size(node, variables):
+    for argument in getattr(node, "arguments", None) or []:
+        size = graphql.value_from_ast_untyped(argument.value, variables)
+        if argument.name.value in {"first", "last"} and isinstance(size, int):
+            return size
+    return None

@@ -1,0 +1,46 @@
+"""The signed-in user, repositories, branches and collaborators."""
+
+from ..messages import Refusal
+from . import payloads
+from .routing import route
+
+
+@route("GET", "/user")
+def get_user(call):
+    if is_installation(call):
+        raise Refusal(403, "Resource not accessible by integration")
+    return call.reply(payloads.user(call.github, call.login) | {"name": None, "email": None})
+
+
+@route("GET", "/repos/{owner}/{repo}")
+def get_repository(call):
+    levels = {"admin": "admin", "push": "write", "pull": "read"}
+    token = call.request.token
+    permissions = {name: call.repo.allows(token, access) for name, access in levels.items()}
+    if is_installation(call):
+        permissions = dict.fromkeys(permissions, False)  # they are a user's, and it is none
+    return call.reply(payloads.repository(call.repo) | {"permissions": permissions})
+
+
+@route("GET", "/repos/{owner}/{repo}/branches/{branch}")
+def get_branch(call):
+    name = call.parameters["branch"]
+    sha = call.repo.head(f"refs/heads/{name}")
+    if sha is None:
+        raise Refusal(404, "Branch not found")
+    protected = name in call.repo.protected
+    return call.reply({"name": name, "commit": {"sha": sha}, "protected": protected})
+
+
+@route("GET", "/repos/{owner}/{repo}/collaborators/{username}/permission")
+def get_permission(call):
+    login = call.parameters["username"]
+    if login not in call.github.accounts:
+        raise Refusal(404, f"{login} is not a user")
+    access = call.repo.access_of(login) or "none"
+    user = payloads.user(call.github, login)
+    return call.reply({"permission": access, "role_name": access, "user": user})
+
+
+def is_installation(call):
+    return call.request.token.startswith("ghs_")

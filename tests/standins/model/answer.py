@@ -1,0 +1,103 @@
+"""A reply fitted to its request: counted, limited and ready for a format to stream."""
+
+import json
+import re
+import secrets
+from dataclasses import dataclass
+
+CHARACTERS_PER_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Usage:
+    input: int
+    cache_read: int
+    cache_write: int
+    output: int
+    thinking: int  # part of `output`
+
+    @property
+    def prompt(self):
+        return self.input + self.cache_read + self.cache_write
+
+    @property
+    def total(self):
+        return self.prompt + self.output
+
+
+@dataclass(frozen=True)
+class Answer:
+    thinking: str
+    text: str
+    tool_calls: tuple
+    usage: Usage
+    stop: str  # "end", "tools" or "length"
+
+
+@dataclass(frozen=True)
+class Event:
+    """One server-sent event. Deltas are what gets paced and halved."""
+
+    data: dict | str
+    name: str = ""
+    is_delta: bool = False
+
+    def encode(self):
+        data = self.data
+        if not isinstance(data, str):
+            data = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+        name = f"event: {self.name}\n" if self.name else ""
+        # A lone surrogate has no UTF-8 form, and its backslash form is its JSON escape.
+        return f"{name}data: {data}\n\n".encode(errors="backslashreplace")
+
+
+def fit(reply, request):
+    text, stop = reply.text, "tools" if reply.tool_calls else "end"
+    output, limit = count_output(reply), request.max_output_tokens
+    if limit is not None and output > limit:
+        text, stop, output = text[: limit * CHARACTERS_PER_TOKEN], "length", limit
+    usage = Usage(
+        input=count_input(reply, request),
+        cache_read=reply.cached_tokens,
+        cache_write=reply.cache_write_tokens,
+        output=output,
+        thinking=min(len(reply.thinking) // CHARACTERS_PER_TOKEN, output),
+    )
+    return Answer(reply.thinking, text, reply.tool_calls, usage, stop)
+
+
+def count_input(reply, request):
+    if reply.input_tokens is not None:
+        return reply.input_tokens
+    return len(request.raw.encode()) // CHARACTERS_PER_TOKEN
+
+
+def count_output(reply):
+    if reply.output_tokens is not None:
+        return reply.output_tokens
+    arguments = "".join(json.dumps(each.arguments) for each in reply.tool_calls)
+    return max(1, len(reply.thinking + reply.text + arguments) // CHARACTERS_PER_TOKEN)
+
+
+def words(text):
+    return re.findall(r"\S+\s*|\s+", text)
+
+
+def json_pieces(arguments):
+    """Arguments arrive in fragments that are not JSON alone.
+
+    Two make the point, and keep a call that writes a large file fast.
+    """
+    text = json.dumps(arguments)
+    middle = len(text) // 2
+    return [text[:middle], text[middle:]]
+
+
+def first_half(events):
+    deltas = [index for index, event in enumerate(events) if event.is_delta]
+    last = deltas[(len(deltas) - 1) // 2] if deltas else 0
+    return events[: last + 1]
+
+
+def new_id(prefix):
+    return prefix + secrets.token_hex(12)

@@ -1,0 +1,38 @@
+"""A model request, read the same way whichever format it came in."""
+
+from dataclasses import dataclass, field
+from email.message import Message
+
+
+@dataclass(frozen=True)
+class Request:
+    api: str
+    path: str  # as sent, with its query string
+    at: float
+    model: str
+    system: str = field(repr=False)
+    messages: list  # (role, text), where role is "user", "assistant" or "tool"
+    tools: list
+    max_output_tokens: int | None
+    streaming: bool
+    headers: Message = field(repr=False)  # looked up in any case
+    body: dict = field(repr=False)
+    raw: str = field(repr=False)
+
+    @property
+    def tool_results(self):
+        return [text for role, text in self.messages if role == "tool"]
+
+
+def text_of(content):
+    """Every format allows a plain string or a list of parts, some of which hold text."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in content or [] if "text" in part)
+
+
+def split_system(messages):
+    """Take out the instructions that a format carries among its messages."""
+    roles = {"system", "developer"}
+    system = "\n".join(text for role, text in messages if role in roles and text)
+    return system, [(role, text) for role, text in messages if role not in roles]

@@ -1,0 +1,32 @@
+"""The replies that one API key will get, and the requests it has made."""
+
+import threading
+from collections import deque
+
+from .replies import fail
+
+
+class Script:
+    def __init__(self, key, replies, then=None):
+        self.key = key
+        self.requests = []
+        self._replies = deque(replies)
+        self._then = then or fail(400, "script ran out")
+        self._arrival = threading.Condition()
+
+    def reply_to(self, request):
+        with self._arrival:
+            self.requests.append(request)
+            reply = self._replies.popleft() if self._replies else self._then
+            self._arrival.notify_all()
+        # Called outside the lock, because a test may hold a reply back for as long as it likes.
+        return reply(request) if callable(reply) else reply
+
+    def wait_for(self, count, timeout=60):
+        """Block until `count` requests have arrived, and return the last of those."""
+        with self._arrival:
+            if not self._arrival.wait_for(lambda: len(self.requests) >= count, timeout):
+                raise TimeoutError(
+                    f"{len(self.requests)} of {count} model requests arrived in {timeout} s"
+                )
+            return self.requests[count - 1]

@@ -1,0 +1,129 @@
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from django.conf import settings as django_settings
+from django.core.management import call_command
+
+from tests.standins.github import GitHub
+from tests.standins.model import ScriptedModel
+from tests.standins.search import SearchProviders
+from tests.standins.tools import ToolServers
+from tests.support.server import Server, scratch_dir
+from tests.support.sshd import Sshd
+from tests.support.team import Team, make_owner
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_blocker):
+    """The session's PostgreSQL is a throwaway already, so it needs no second database."""
+    with django_db_blocker.unblock():
+        call_command("migrate", verbosity=0)
+
+
+@pytest.fixture
+def committed(django_db_setup, django_db_blocker):
+    """The ORM without a transaction around the test, so that other processes see its rows."""
+    with django_db_blocker.unblock():
+        yield
+
+
+@pytest.fixture
+def owner(db):
+    """The owner of a new workspace, as the `actor` that actions take."""
+    return make_owner()
+
+
+@pytest.fixture(scope="session")
+def model():
+    with ScriptedModel() as model:
+        yield model
+
+
+@pytest.fixture(scope="session")
+def github(tmp_path_factory):
+    with GitHub(tmp_path_factory.mktemp("github")) as github:
+        yield github
+
+
+@pytest.fixture(scope="session")
+def search_providers():
+    with SearchProviders() as providers:
+        yield providers
+
+
+@pytest.fixture(scope="session")
+def sshd():
+    with Sshd() as sshd:
+        yield sshd
+
+
+@pytest.fixture
+def account(sshd):
+    """A new user of the SSH machine, with a repository."""
+    return sshd.add_account()
+
+
+@pytest.fixture(scope="session")
+def tool_servers():
+    with ToolServers() as servers:
+        yield servers
+
+
+@pytest.fixture(scope="session")
+def server_env(model, github, sshd, search_providers, tool_servers):
+    allowed = (model.host, sshd.host, search_providers.host, *tool_servers.hosts)
+    return {
+        "PULLSMITH_GITHUB_URL": github.url,
+        "PULLSMITH_ALLOW_HOSTS": ",".join(allowed),
+        "PULLSMITH_LEASE_SECONDS": "5",
+        "PULLSMITH_GITHUB_SETTLE_SECONDS": "2",
+        "PULLSMITH_BABYSIT_POLL_SECONDS": "1",
+        "PULLSMITH_BABYSIT_SETTLE_SECONDS": "1",
+        "PULLSMITH_MODEL_IDLE_SECONDS": "60",
+    }
+
+
+@pytest.fixture(scope="session")
+def server(django_db_setup, server_env):
+    """Shares its data folder, and so its database and keys, with the tests' own Django."""
+    server = Server(django_settings.DATA_DIR, server_env)
+    yield server.start()
+    server.stop()
+
+
+@pytest.fixture
+def make_team(committed, server, model, github):
+    with ExitStack() as cleanup:
+        cleanup.callback(github.reset_faults)
+        yield lambda: cleanup.enter_context(Team.in_database(server, model, github))
+
+
+@pytest.fixture
+def team(make_team):
+    """A workspace on the shared server, with a GitHub token and a repository."""
+    return make_team()
+
+
+@pytest.fixture
+def own_install(server_env, model, github):
+    """Makes a team on an install of its own, for tests that change settings or kill processes."""
+    with ExitStack() as cleanup:
+        cleanup.callback(github.reset_faults)
+
+        def install(**env):
+            scratch = scratch_dir()
+            cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
+            server = cleanup.enter_context(Server(scratch / "data", server_env | env))
+            return cleanup.enter_context(Team.bootstrapped(server, model, github))
+
+        yield install
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    server = getattr(item, "funcargs", {}).get("server")
+    if report.failed and server:
+        report.sections.append(("The server's output", server.output()[-8000:]))
+    return report

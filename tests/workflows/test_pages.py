@@ -1,0 +1,80 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from playwright.sync_api import expect
+
+from runs.views.workflows.editor import read_list, write_list
+from tests.standins.model import say
+from tests.support.scripts import Gate
+from tests.workflows.test_transfer import SAVED_AS, VERSION_1
+
+
+def test_a_workflow_is_built_started_followed_and_stopped_in_the_browser(team, page, visit):
+    planning = Gate(say("The plan."))
+    script = team.script(planning, then=(held := Gate()))
+    settings = {"mode": "plan", "repo": team.repo.full_name, "modelCredential": script.credential}
+    team.post("/blocks", {"name": "Think", "settings": settings | {"task": "<start.input>"}})
+    first, second = (page.get_by_role("group", name=f"Step {number}") for number in (1, 2))
+
+    visit("/workflows/new")
+    page.get_by_label("Name", exact=True).fill("Think twice")
+    first.get_by_label("Step name").fill("again")
+    first.get_by_label("Block").select_option(label="Think")
+    first.get_by_label("Task").fill("Check <plan.output>")
+    page.get_by_role("button", name="Add a step").click()
+    second.get_by_label("Step name").fill("plan")
+    second.get_by_label("Block").select_option(label="Think")
+    page.get_by_role("button", name="Save").click()
+    expect(first).to_contain_text("<plan.output> needs an earlier step named plan")
+    second.get_by_role("button", name="Move up").click()
+    expect(first.get_by_label("Step name")).to_have_value("plan")
+    page.get_by_role("button", name="Save").click()
+
+    page.get_by_label("Input").fill("Add a cart")
+    page.get_by_role("button", name="Start workflow").click()
+    expect(page.locator(".chain > li").last).to_contain_text("Pending")
+    planning.open()
+    expect(page.get_by_role("link", name="Check The plan.")).to_be_visible()
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator("#workflow-status")).to_have_text("Cancelled")
+    held.open()
+
+
+def test_saving_the_editor_untouched_changes_nothing(client, home, api):
+    workflow = api.post("/import", VERSION_1.encode()).json()["workflows"][0]
+    path = f"{home}/workflows/{workflow['id']}/edit"
+    editor = client.get(path).context["editor"]
+    fields = [field for form in (editor.head, *editor.steps) for field in form]
+
+    reply = client.post(path, {field.html_name: field.value() or "" for field in fields})
+
+    assert reply.status_code == 302
+    assert api.get("/export").text == VERSION_1
+
+
+@pytest.mark.parametrize("items", [["a", "b c"], [], [1, "1"], ["[x"], ["a\nb"], ["<start.x>"]])
+def test_any_list_comes_back_from_its_text_area(items):
+    assert read_list(write_list(items), "forEach") == items
+
+
+def test_the_start_form_takes_a_loops_items_as_lines_and_starts_once(client, home, desk):
+    loop = desk.step("each", "Fix <loop.item>", forEach="<start.files>", concurrency=5)
+    path = f"{home}/workflows/{desk.workflow(loop)['id']}/start"
+    for _ in range(2):
+        client.post(path, {"start.files": "a.py\r\n\r\n b.py \r\n", "nonce": "1"})
+
+    assert desk.tasks == ["Fix a.py", "Fix b.py"]
+
+
+def test_a_file_is_uploaded_and_downloaded(client, home):
+    broken = client.post(f"{home}/blocks/import", {"text": VERSION_1.replace("false", "no")})
+    assert "line 8 column 18" in broken.text
+
+    file = SimpleUploadedFile("blocks.json", SAVED_AS["BOM and CRLF"])
+    reply = client.post(f"{home}/blocks/import", {"file": file})
+    assert "add the skill testing" in reply.text
+
+    workflow = reply.context["rows"][0][1].id
+    download = client.get(f"{home}/blocks/export", {"workflow": workflow, "download": 1})
+    assert download.text == VERSION_1
+    assert download["Content-Disposition"].startswith("attachment")
