@@ -1,0 +1,108 @@
+"""From `POST /runs` to the first model request and to the pull request, against doing it by hand.
+
+Also the processor time of a run, and the memory of an idle install.
+"""
+
+import resource
+import time
+
+from benchmarks import by_hand
+from benchmarks.harness import (
+    Verdicts,
+    cpu_seconds,
+    finish,
+    install,
+    interleave,
+    memory_mb,
+    until_idle,
+)
+from benchmarks.repositories import add_repo_with_history, source_files
+from tests.standins.model import call, say
+from tests.support.processes import runners
+from tests.support.team import FILES, eventually
+
+FIVE_TOOL_CALLS = (
+    call("read", path="app.py"),
+    call("bash", command="ls"),
+    call("edit", path="app.py", edits=[{"oldText": "hello", "newText": "goodbye"}]),
+    call("write", path="NOTES.md", content="Hello\n"),
+    call("bash", command="cat app.py"),
+    say("Done."),
+)
+
+
+def with_pullsmith(team, *, has_pool=True):
+    """The processor time includes starting the spare that replaces the one which was used."""
+    script = team.script(*FIVE_TOOL_CALLS)
+    body = {"repo": team.repo.full_name, "task": "Improve.", "modelCredential": script.credential}
+    used, start = cpu_seconds(team.server), time.time()
+    _, opened = wait_for_pull(team, team.post("/runs", body), start)
+    if has_pool:
+        eventually(lambda: time.sleep(0.3) or runners(team.server, spare=True))
+    until_idle()
+    cpu = cpu_seconds(team.server) - used
+    return {"first": script.requests[0].at - start, "pr": opened - start, "cpu": cpu}
+
+
+def without(team, scratch):
+    script = team.model.script(*FIVE_TOOL_CALLS)
+    used, start = childrens_cpu_seconds(), time.time()
+    by_hand.create_pr(team, scratch, script)
+    times = {"first": script.requests[0].at - start, "pr": opened_at(team, start) - start}
+    return times | {"cpu": childrens_cpu_seconds() - used}
+
+
+def childrens_cpu_seconds():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def opened_at(team, since):
+    """When GitHub was asked for the pull request. That is the finish line for both sides."""
+    recent = (request for request in team.github.requests[-20:] if request.at > since)
+    return next((one.at for one in recent if one.path.endswith("/pulls")), None)
+
+
+def wait_for_pull(team, started, since):
+    opened = eventually(lambda: opened_at(team, since))
+    return finish(team.follow(started)), opened
+
+
+def compare(team, scratch, **options):
+    got = interleave(
+        ours=lambda: with_pullsmith(team, **options), hand=lambda: without(team, scratch)
+    )
+    return {name: (got["ours"][name], got["hand"][name]) for name in got["ours"]}
+
+
+def measure_with_pool(verdicts):
+    with install() as (team, scratch):
+        small = compare(team, scratch)
+        verdicts.ratio("Seconds to the first request", *small["first"], at_most=0.5)
+        verdicts.ratio("Seconds to the PR", *small["pr"], at_most=1)
+        print("Processor seconds for a run: {:.2f} against {:.2f}".format(*small["cpu"]))
+        print(f"Idle MB with a spare sandbox: {memory_mb(team.server.processes()):.0f}")
+        team.repo = add_repo_with_history(team, FILES | source_files(20_000), commits=100)
+        verdicts.ratio("Seconds to the PR, 20,000 files", *compare(team, scratch)["pr"], at_most=1)
+
+
+def measure_without_pool(verdicts):
+    with install(PULLSMITH_SPARE_SANDBOXES="0") as (team, scratch):
+        cold = compare(team, scratch, has_pool=False)
+        print("Empty pool, first request: {:.3f} against {:.3f}".format(*cold["first"]))
+        verdicts.ratio("Empty pool, seconds to the PR", *cold["pr"], at_most=2.5)
+        verdicts.figure("Idle MB, PostgreSQL included:", memory_mb(team.server.processes()), 500)
+
+
+def measure(verdicts):
+    measure_with_pool(verdicts)
+    measure_without_pool(verdicts)
+
+
+def main():
+    verdicts = Verdicts()
+    measure(verdicts)
+    verdicts.exit()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""A part of `pages`: fills the workspace, and prints the pages to time as JSON."""
+
+import json
+import os
+
+import django
+
+RUNS, EVENTS = int(os.environ.get("RUNS", 100_000)), int(os.environ.get("EVENTS", 50_000))
+AT_FIRST = 50
+
+
+def paths_of(run, block):
+    home = f"/w/{run.workspace.slug}"
+    filters = [
+        *("status=succeeded", "status=needs_input", "mode=plan", "mode=babysit"),
+        *("startedBy=me", "startedBy=automation", f"blockId={block.pk}"),
+        *("repository=acme/shop", "repository=acme/absent"),
+        *("q=checkout", "q=ticket+42", "q=absent", "q=cart&status=failed&mode=review"),
+    ]
+    paths = {"Overview": home, "List": f"{home}/runs", "Run": run.get_absolute_url()}
+    return paths | {f"List with {query}": f"{home}/runs?{query}" for query in filters}
+
+
+def main():
+    from django.db import connection
+    from django.test import Client
+
+    from runs.models import Block, Run
+    from tests.support.history import add_events, add_history, count_queries
+    from workspaces.models import Membership
+
+    owner, client = Membership.objects.get(), Client(SERVER_NAME="localhost")
+    client.force_login(owner.user)
+    add_history(owner, AT_FIRST)
+    run = Run.objects.latest("created_at")
+    add_events(run, AT_FIRST)
+    paths = paths_of(run, Block.objects.get())
+    at_first = {path: count_queries(client, path) for path in paths.values()}
+
+    add_history(owner, RUNS - AT_FIRST, days=365)
+    add_events(run, EVENTS - AT_FIRST)
+    connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum would have, over a year
+    pages = {
+        name: {"path": path, "growth": count_queries(client, path) - at_first[path]}
+        for name, path in paths.items()
+    }
+    cookies = {"sessionid": client.session.session_key}
+    sizes = {"runs": Run.objects.count(), "events": run.events.count()}
+    print(json.dumps({"pages": pages, "cookies": cookies, **sizes}))
+
+
+if __name__ == "__main__":
+    django.setup()
+    main()
