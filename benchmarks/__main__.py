@@ -1,9 +1,6 @@
 """`python -m benchmarks`: the speed of a run, and how the platform bears load."""
 
 from benchmarks import create_pr, crowd, fan_out, gateway, growth
-from benchmarks.harness import Verdicts
+from benchmarks.harness import judge
 
-verdicts = Verdicts()
-for benchmark in (create_pr, gateway, fan_out, crowd, growth):
-    benchmark.measure(verdicts)
-verdicts.exit()
+judge(create_pr.measure, gateway.measure, fan_out.measure, crowd.measure, growth.measure)

@@ -11,7 +11,7 @@ import time
 from collections import defaultdict
 from typing import NamedTuple
 
-from benchmarks.harness import SAMPLES, Verdicts, cpu_seconds, install
+from benchmarks.harness import SAMPLES, cpu_seconds, install, judge
 from tests.babysit.scenes import open_pull
 from tests.standins.github import Webhook
 from tests.support.processes import runners
@@ -87,8 +87,7 @@ def webhook_delay(team, pull):
     return eventually(lambda: looks(team, start)[pull.repo.name, pull.number])[0] - start
 
 
-def main():
-    verdicts = Verdicts()
+def measure(verdicts):
     with install(PULLSMITH_BABYSIT_POLL_SECONDS=str(max(30 // SPEEDUP, 1))) as (team, _):
         team.add_credential("webhook", "github", SECRET)
         quota = team.github.quota(team.login, "graphql")
@@ -114,8 +113,7 @@ def main():
     verdicts.figure("Share of the token's hourly budget:", share, at_most=0.5)
     verdicts.figure("Most minutes between two looks at a pull request:", minutes, at_most=30)
     verdicts.figure("Most seconds from a webhook to the read:", max(delays), at_most=1)
-    verdicts.exit()
 
 
 if __name__ == "__main__":
-    main()
+    judge(measure)

@@ -10,7 +10,7 @@ import sys
 import tarfile
 import time
 
-from benchmarks.harness import Verdicts, finish, install, interleave
+from benchmarks.harness import finish, install, interleave, judge
 from tests.standins.model import call, say
 from tests.standins.server import Server
 from tests.support.team import unique
@@ -108,8 +108,7 @@ def time_memory(server):
     return json.loads(subprocess.check_output(command, env=env))
 
 
-def main():
-    verdicts = Verdicts()
+def measure(verdicts):
     with Registry() as registry, install(PULLSMITH_SANDBOX_ALLOW_HOSTS=registry.host) as (team, _):
         turns = Turns(team, registry.project())
         got = interleave(first=turns.first, follow_up=turns.follow_up, cached=turns.cache_hit)
@@ -118,8 +117,7 @@ def main():
         verdicts.ratio("Seconds to it with a cache hit", cached, first, at_most=0.33)
         for kind, (few, many) in time_memory(team.server).items():
             verdicts.ratio(f"ms for {kind}, 100,000 messages and 100", many, few, at_most=1.25)
-    verdicts.exit()
 
 
 if __name__ == "__main__":
-    main()
+    judge(measure)

@@ -8,11 +8,11 @@ import time
 
 from benchmarks import by_hand
 from benchmarks.harness import (
-    Verdicts,
     cpu_seconds,
     finish,
     install,
     interleave,
+    judge,
     memory_mb,
     until_idle,
 )
@@ -98,11 +98,5 @@ def measure(verdicts):
     measure_without_pool(verdicts)
 
 
-def main():
-    verdicts = Verdicts()
-    measure(verdicts)
-    verdicts.exit()
-
-
 if __name__ == "__main__":
-    main()
+    judge(measure)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import cycle
 
 from benchmarks.create_pr import FIVE_TOOL_CALLS
-from benchmarks.harness import Verdicts, finish, install, until_idle
+from benchmarks.harness import finish, install, judge, until_idle
 from benchmarks.load import held_by, mb_beyond_pi, percentile, sampling
 from benchmarks.sessions import open_browser
 
@@ -68,11 +68,5 @@ def has_pull_request(run):
     return run.refresh().status == "succeeded" and run.outputs["prUrl"]
 
 
-def main():
-    verdicts = Verdicts()
-    measure(verdicts)
-    verdicts.exit()
-
-
 if __name__ == "__main__":
-    main()
+    judge(measure)

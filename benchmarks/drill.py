@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import gettempdir
 
-from benchmarks.harness import Verdicts
+from benchmarks.harness import judge
 from tests.drill import checks
 from tests.drill.drill import deal, prepared
 from tests.standins.github import GitHub
@@ -21,7 +21,7 @@ SEED = int(os.environ.get("SEED") or random.randrange(10**6))
 RUNS = int(os.environ.get("RUNS", 100))
 
 
-def main():
+def measure(verdicts):
     print(f"SEED={SEED} RUNS={RUNS}", flush=True)
     with ExitStack() as stack:
         drill, started = stack.enter_context(prepared(*far_side(stack))), time.monotonic()
@@ -32,13 +32,12 @@ def main():
     print(f"{len(drill.runs)} runs in {time.monotonic() - started:.0f} s")
     print("Endings:", tally(run.status for run in drill.runs))
     print("Faults:", tally(type(fault).__name__ for fault in drill.faults if fault.has_struck))
-    verdicts, struck = Verdicts(), sum(fault.has_struck for fault in drill.faults)
+    struck = sum(fault.has_struck for fault in drill.faults)
     verdicts.figure("faults that did not strike", RUNS - struck, 0)
     for promise, breaches in found.items():
         verdicts.figure(f"{promise}: breaches", len(breaches), 0)
         for breach in breaches:
             print(f"  {breach}")
-    verdicts.exit()
 
 
 def far_side(stack):
@@ -61,4 +60,4 @@ def tally(names):
 
 
 if __name__ == "__main__":
-    main()
+    judge(measure)

@@ -12,7 +12,7 @@ import time
 
 from websockets.asyncio.client import connect
 
-from benchmarks.harness import Verdicts, install, time_of, until_idle
+from benchmarks.harness import install, judge, time_of, until_idle
 from benchmarks.load import PATIENCE_SECONDS, held_by, percentile
 from benchmarks.sessions import sign_in
 from tests.standins.model import call, say
@@ -92,11 +92,5 @@ def measure(verdicts):
         )
 
 
-def main():
-    verdicts = Verdicts()
-    measure(verdicts)
-    verdicts.exit()
-
-
 if __name__ == "__main__":
-    main()
+    judge(measure)

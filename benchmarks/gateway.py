@@ -4,7 +4,7 @@ import shlex
 import subprocess
 import sys
 
-from benchmarks.harness import Verdicts, finish, install, interleave
+from benchmarks.harness import finish, install, interleave, judge
 from pullsmith_runner.layout import MODEL_URL
 from tests.standins.model import call, say
 
@@ -48,11 +48,5 @@ def measure(verdicts):
     verdicts.figure("Ms that the gateway adds to the first byte:", added, 10)
 
 
-def main():
-    verdicts = Verdicts()
-    measure(verdicts)
-    verdicts.exit()
-
-
 if __name__ == "__main__":
-    main()
+    judge(measure)

@@ -6,7 +6,7 @@ Memory is the highest sample above the level before the work, Pi left out. SCALE
 import os
 import time
 
-from benchmarks.harness import Verdicts, finish, install, until_idle
+from benchmarks.harness import finish, install, judge, until_idle
 from benchmarks.load import mb_beyond_pi, sampling
 from benchmarks.sessions import open_browser
 from tests.standins.model import call, calls
@@ -76,11 +76,5 @@ def measure(verdicts):
         compare(verdicts, name, work, max(round(size * SCALE), 1))
 
 
-def main():
-    verdicts = Verdicts()
-    measure(verdicts)
-    verdicts.exit()
-
-
 if __name__ == "__main__":
-    main()
+    judge(measure)

@@ -79,7 +79,7 @@ def cpu_seconds(server):
 
 
 class Verdicts:
-    """Prints each figure beside its target. The exit status says whether all were met."""
+    """Prints each figure beside its target."""
 
     def __init__(self):
         self.all_met = True
@@ -91,5 +91,9 @@ class Verdicts:
         self.all_met &= value <= at_most
         print(f"{what} {value:.2f} (target {at_most}: {'met' if value <= at_most else 'MISSED'})")
 
-    def exit(self):
-        sys.exit(not self.all_met)
+
+def judge(*measures):
+    verdicts = Verdicts()
+    for measure in measures:
+        measure(verdicts)
+    sys.exit(not verdicts.all_met)

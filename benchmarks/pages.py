@@ -11,7 +11,7 @@ import time
 
 import httpx
 
-from benchmarks.harness import SAMPLES, Verdicts, install, until_idle
+from benchmarks.harness import SAMPLES, install, judge, until_idle
 
 TRIVIAL = "/logout"
 
@@ -35,8 +35,7 @@ def medians(client, path):
     return map(statistics.median, zip(*rounds, strict=True))
 
 
-def main():
-    verdicts = Verdicts()
+def measure(verdicts):
     with install() as (team, _):
         filled = fill(team.server)
         print(f"{filled['runs']:,} runs, one of them with {filled['events']:,} events")
@@ -45,8 +44,7 @@ def main():
             for name, page in filled["pages"].items():
                 verdicts.ratio(f"{name}, ms", *medians(client, page["path"]), at_most=10)
                 verdicts.figure("  queries beyond those with a short past:", page["growth"], 0)
-    verdicts.exit()
 
 
 if __name__ == "__main__":
-    main()
+    judge(measure)

@@ -6,7 +6,7 @@ import time
 
 import asyncssh
 
-from benchmarks.harness import Verdicts, finish, install, interleave
+from benchmarks.harness import finish, install, interleave, judge
 from tests.standins.model import call, say
 from tests.support.sshd import Sshd
 
@@ -54,8 +54,7 @@ def medians(times):
     return {tool: statistics.median(samples) for tool, samples in by_tool.items()}
 
 
-def main():
-    verdicts = Verdicts()
+def measure(verdicts):
     env = {"PULLSMITH_ALLOW_HOSTS": "127.0.0.1", "PULLSMITH_SANDBOX": "none"}
     with Sshd() as sshd, install(**env) as (team, _):
         account = sshd.add_account()
@@ -65,8 +64,7 @@ def main():
     for tool, ours in got["ours"].items():
         plain = got["plain"][tool]
         verdicts.figure(f"{tool}: {ours:.1f} ms against {plain:.1f}, added", ours - plain, 20)
-    verdicts.exit()
 
 
 if __name__ == "__main__":
-    main()
+    judge(measure)

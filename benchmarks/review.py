@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 import psutil
 
 from benchmarks import by_hand
-from benchmarks.harness import Verdicts, finish, install, interleave, memory_mb, time_of
+from benchmarks.harness import finish, install, interleave, judge, memory_mb, time_of
 from benchmarks.repositories import source_files
 from tests.standins.model import call, say
 from tests.support.processes import runners, workers
@@ -80,8 +80,7 @@ def peaks(server):
         watcher.join()
 
 
-def main():
-    verdicts = Verdicts()
+def measure(verdicts):
     with install() as (team, scratch):
         small, large = add_repo(team, SMALL), add_repo(team, LARGE)
         got = interleave(ours=lambda: review(team, large), git=lambda: clone(team, large, scratch))
@@ -92,8 +91,7 @@ def main():
             what = f"Peak MB of the {name}, at {LARGE} files and at {SMALL}"
             verdicts.ratio(what, got["large"][name], got["small"][name], at_most=1.1)
         print(f"Peak MB of git itself: {got['large']['git']:.0f} and {got['small']['git']:.0f}")
-    verdicts.exit()
 
 
 if __name__ == "__main__":
-    main()
+    judge(measure)

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 
-from benchmarks.harness import Verdicts, install
+from benchmarks.harness import install, judge
 from tests.standins.github.webhooks import describe
 from tests.support.team import eventually
 from tests.triggers.signing import SECRET, signed
@@ -63,8 +63,7 @@ def is_handled(team, log):
     return not team.api.get(log, params={"state": "pending", "limit": 1}).json()["items"]
 
 
-def main():
-    verdicts = Verdicts()
+def measure(verdicts):
     with install() as (team, _):
         path = f"/triggers/{add_trigger(team)['id']}/log"
         events = [mention(team.repo, team.repo.open_issue()) for _ in range(DELIVERIES)]
@@ -87,8 +86,7 @@ def main():
         verdicts.figure(
             "Runs more or fewer than the cap", abs(len(everything(team, "/runs")) - CAP), 0
         )
-    verdicts.exit()
 
 
 if __name__ == "__main__":
-    main()
+    judge(measure)

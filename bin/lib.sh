@@ -54,12 +54,23 @@ install_uv() {
     have curl && curl -LsSf https://astral.sh/uv/install.sh | UV_UNMANAGED_INSTALL="$TOOLS/bin" sh
 }
 
+# A distribution builds its Python with optimisations that pyenv and its like leave out.
+prefer_system_python() {
+    if [ -z "${UV_PYTHON:-}" ] &&
+        /usr/bin/python3 -c "import sys; sys.exit(sys.version_info < (3, 11))" 2>/dev/null; then
+        export UV_PYTHON=/usr/bin/python3
+    fi
+}
+
 # Arguments go to `uv sync`. It is inexact, so that starting does not remove the test tools.
 sync_environment() {
     local uv
     find_uv >/dev/null || install_uv >&2 || true
     uv=$(find_uv) || die "Could not install uv. Get it from https://docs.astral.sh/uv/ and retry."
-    [ -d "$VENV" ] || say "Installing Python packages into $VENV."
+    if [ ! -d "$VENV" ]; then
+        say "Installing Python packages into $VENV."
+        prefer_system_python
+    fi
     VIRTUAL_ENV="$VENV" UV_PROJECT_ENVIRONMENT="$VENV" \
         "$uv" sync --project "$ROOT" --locked --inexact --compile-bytecode --quiet "$@" ||
         die "Could not install the Python packages. Mend what uv reports above, and retry."

@@ -4,6 +4,7 @@ Each test works in a workspace of its own. Tests that ask for `db` are rolled ba
 seen by the server. Tests that ask for `team` commit, and talk to the real server.
 """
 
+import gc
 import os
 import shutil
 from contextlib import ExitStack
@@ -20,6 +21,7 @@ def pytest_configure(config):
     import django
 
     from pullsmith import home, postgres, runtime
+    from tests.support.ready_database import with_database
 
     if config.getoption("numprocesses") and not hasattr(config, "workerinput"):
         return  # each of xdist's workers is a session of its own
@@ -30,7 +32,7 @@ def pytest_configure(config):
     os.environ |= {
         "DJANGO_SETTINGS_MODULE": "pullsmith.settings",
         "PULLSMITH_ENV_FILE": os.devnull,
-        "PULLSMITH_DATA_DIR": str(scratch / "data"),
+        "PULLSMITH_DATA_DIR": str(with_database(scratch / "data")),
         "PULLSMITH_RUNTIME_DIR": str(RUNTIME_DIR),
         # Playwright keeps an event loop running in the thread from which tests use the ORM.
         "DJANGO_ALLOW_ASYNC_UNSAFE": "true",
@@ -40,6 +42,10 @@ def pytest_configure(config):
     _session.enter_context(postgres.running())
     django.setup()
     import_module("pullsmith.urls")  # fills the admin, whose models some tests are listed from
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection of garbage would walk all the tests
 
 
 def pytest_unconfigure(config):

@@ -25,6 +25,8 @@ class AddressRefused(Exception):
 
 
 async def system_resolver(host: str, port: int) -> list[str]:
+    if address := _literal(host):  # the system would say the same, from another thread
+        return [str(address)]
     answers = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
     return list(dict.fromkeys(str(answer[4][0]) for answer in answers))
 
@@ -102,10 +104,10 @@ def split_host(authority: str) -> tuple[str, int | None]:
 
 def proxy_for(scheme: str, host: str, port: int) -> str | None:
     """The proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY prescribe."""
-    proxy = urllib.request.getproxies().get(scheme)
     address = _literal(host)
     if host == "localhost" or (address and address.is_loopback):
         return None
+    proxy = urllib.request.getproxies().get(scheme)
     if not proxy or urllib.request.proxy_bypass(f"{host}:{port}"):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"

@@ -1,10 +1,48 @@
+import uuid
+from collections.abc import Mapping
+from typing import Annotated, Any
+
 from django.db import transaction
+from pydantic import Field, StringConstraints
 
 from runs.models import Conversation, Run
 from runs.sandboxes import hibernation
 from workspaces.actions.audit import audit
+from workspaces.actions.rows import lock, unique
 from workspaces.errors import Conflict
 from workspaces.models import Membership, Role
+from workspaces.validation import Input, parse
+
+Label = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+
+
+class ConversationChange(Input):
+    title: Label
+
+
+class NewConversation(Input):
+    conversation_id: Label | None = Field(None, description="Generated if it is left out.")
+    title: Label | None = Field(None, description="By default, the `conversationId`.")
+
+
+def create_conversation(actor: Membership, data: Mapping[str, Any]) -> Conversation:
+    actor.require(Role.MEMBER)
+    wanted = parse(NewConversation, data)
+    key = wanted.conversation_id or uuid.uuid4().hex
+    with unique("conversationId", f"The conversation {key} exists already."):
+        return Conversation.objects.create(
+            workspace=actor.workspace, key=key, title=wanted.title or key
+        )
+
+
+@transaction.atomic
+def change_conversation(
+    actor: Membership, conversation: Conversation, data: Mapping[str, Any]
+) -> None:
+    actor.require(Role.MEMBER)
+    lock(conversation)
+    conversation.title = parse(ConversationChange, data).title
+    conversation.save(update_fields=["title", "updated_at"])
 
 
 def join_conversation(run: Run, *, wait_for_turn: bool) -> None:

@@ -19,7 +19,7 @@ from runs.modes import follow
 from runs.modes.babysit.stopping import is_babysitting
 from runs.queue import wake
 from workspaces.errors import Conflict
-from workspaces.models import Membership, Role
+from workspaces.models import Membership, Role, Skill
 from workspaces.sealing import unseal
 from workspaces.validation import Input, parse
 
@@ -74,7 +74,7 @@ def send_message(
     steered = runs.filter(steering__idempotency_key=key).first() if key else None
     latest = steered or runs.last()
     if latest is None:
-        raise Conflict("This conversation has no run whose settings could be used.")
+        raise Conflict("This conversation has no turn yet. Start a run with its conversationId.")
     try:
         steer_run(actor, latest, {"text": text}, idempotency_key=key)
     except NotListening:
@@ -85,7 +85,7 @@ def send_message(
 def _follow_up(actor: Membership, earlier: Run, changes: dict[str, Any]) -> Run:
     # The provider is spelled out, so that a key that was typed in goes where it went before.
     settings = earlier.settings.model_dump(exclude_defaults=True)
-    settings |= {"provider": earlier.model_spec.provider, **_key_names(earlier), **changes}
+    settings |= {"provider": earlier.model_spec.provider, **_present_names(earlier), **changes}
     run = build_run(actor, settings, parse(Secrets, unseal(earlier.sealed)))
     run.block, run.follows = earlier.block, earlier
     if run.mode in (Mode.CREATE_PR, Mode.UPDATE_PR) and earlier.mode != Mode.REVIEW:
@@ -96,10 +96,12 @@ def _follow_up(actor: Membership, earlier: Run, changes: dict[str, Any]) -> Run:
     return run
 
 
-def _key_names(earlier: Run) -> dict[str, str]:
-    """A credential that the run named may have been renamed since."""
+def _present_names(earlier: Run) -> dict[str, Any]:
+    """A credential or a skill that the run named may have been renamed or deleted since."""
     named = (field for field in CREDENTIAL_FIELDS if getattr(earlier.settings, field))
-    return {to_camel(field): key.name for field in named if (key := getattr(earlier, field))}
+    keys = {to_camel(field): key.name for field in named if (key := getattr(earlier, field))}
+    skills = Skill.objects.filter(pk__in=[skill.id for skill in earlier.skills.items])
+    return keys | {"skills": [skill.name for skill in skills]}
 
 
 def _asked_of(plan: Run) -> str:

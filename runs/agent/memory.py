@@ -7,6 +7,7 @@ from pullsmith_wire.text import shorten
 from runs.agent import prompt
 from runs.agent.pricing import estimate_tokens
 from runs.models import Memory, Run, Status
+from runs.trace import note
 
 _DEFAULT_WINDOWS = {"sliding_messages": 20, "sliding_tokens": 16_000}
 _SHARE_OF_CONTEXT = 0.4  # the rest is for the instructions, the task and the work itself
@@ -25,6 +26,8 @@ def load(run: Run) -> list[Memory]:
     kept: list[Memory] = []
     for message in _newest_first(run) if most_messages else ():
         tokens_left -= tokens_in(message.text) + _TOKENS_PER_MESSAGE
+        if tokens_left < 0 and not kept:
+            note(run, "The latest message is larger than the memory window, so none was sent.")
         if tokens_left < 0 or len(kept) >= most_messages:
             break
         kept.append(message)

@@ -43,10 +43,34 @@ def list_conversations(request: Caller, slug: Slug, cursor: str = "", limit: Lim
     return page_of(conversations, view, cursor, limit)
 
 
+@router.post(
+    "/conversations",
+    auth=MEMBER,
+    response={201: ConversationView},
+    openapi_extra=takes(actions.NewConversation, {"title": "Discount codes"}),
+)
+def create_conversation(request: Caller, slug: Slug) -> object:
+    """Create one ahead of its first run, to give it a title or to get a `conversationId`."""
+    return Status(201, view(actions.create_conversation(request.auth, body_of(request))))
+
+
 @router.get("/conversations/{id}", auth=VIEWER, response=ConversationView)
 def get_conversation(request: Caller, slug: Slug, id: str) -> object:
     """One conversation."""
     return view(access(request.auth, Conversation, id))
+
+
+@router.patch(
+    "/conversations/{id}",
+    auth=MEMBER,
+    response=ConversationView,
+    openapi_extra=takes(actions.ConversationChange, {"title": "Discount codes"}),
+)
+def change_conversation(request: Caller, slug: Slug, id: str) -> object:
+    """Give it another title."""
+    conversation = access(request.auth, Conversation, id)
+    actions.change_conversation(request.auth, conversation, body_of(request))
+    return view(conversation)
 
 
 @router.get("/conversations/{id}/runs", auth=VIEWER, response=Page[RunView])

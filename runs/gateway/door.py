@@ -1,6 +1,7 @@
 """Admits a request by its run token."""
 
 import functools
+import inspect
 import json
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -17,29 +18,36 @@ from runs.live import in_database
 from runs.models import Attempt
 from workspaces.errors import Invalid, Refusal
 
-View = Callable[[HttpRequest, Attempt], Awaitable[HttpResponseBase]]
+Reply = HttpResponseBase | Awaitable[HttpResponseBase]
+View = Callable[[HttpRequest, Attempt], Reply]
 
 
 def door(
     method: str, *, after_end: bool = False, hurried: bool = False
 ) -> Callable[[View], Callable[..., Any]]:
-    """`after_end` also admits the token of an attempt that ended a short while ago."""
+    """`after_end` also admits the token of an attempt that ended a short while ago.
+
+    The view is called in the thread that checked the token, so it can use the database at once.
+    If it has to wait, it returns a coroutine, as an `async def` does. That runs without the thread.
+    """
 
     def decorate(view: View) -> Callable[..., Any]:
+        def enter(request: HttpRequest) -> Reply:
+            authorization = request.headers.get("Authorization", "")
+            attempt = find_attempt(authorization, after_end=after_end, hurried=hurried)
+            if attempt is None:
+                return _error(401, "The run token is not valid.")
+            if request.method != method:
+                return _error(405, f"Use {method}.")
+            log_context.turn_to(attempt.run_id, lambda: redactor_for(attempt.run))
+            return view(request, attempt)
+
         @csrf_exempt
         @functools.wraps(view)
         async def guarded(request: HttpRequest) -> HttpResponseBase:
             try:
-                authorization = request.headers.get("Authorization", "")
-                attempt = await in_database(
-                    find_attempt, authorization, after_end=after_end, hurried=hurried
-                )
-                if attempt is None:
-                    return _error(401, "The run token is not valid.")
-                if request.method != method:
-                    return _error(405, f"Use {method}.")
-                log_context.turn_to(attempt.run_id, lambda: redactor_for(attempt.run))
-                return await view(request, attempt)
+                reply = await in_database(enter, request)
+                return await reply if inspect.isawaitable(reply) else reply
             except Setback as setback:  # the bucket is away, and the runner will try again
                 return _error(503, setback.message)
             except Refusal as refusal:

@@ -19,7 +19,7 @@ from runs.engine.endings import fail_run
 from runs.failures import Failure
 from runs.gateway import inspection
 from runs.gateway.dialects import DIALECTS, Json
-from runs.gateway.door import door, json_in
+from runs.gateway.door import Reply, door, json_in
 from runs.gateway.metering import Meter
 from runs.keys import model_key, redactor_for
 from runs.live import in_database
@@ -41,17 +41,20 @@ class _Admitted(NamedTuple):
 
 
 @door("POST", hurried=True)
-async def model(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+def model(request: HttpRequest, attempt: Attempt) -> Reply:
     try:
-        admitted = await in_database(_admit, attempt.run, request)
+        return _respond(_admit(attempt.run, request))
     except budget.Held:
         return HttpResponse(status=503)
     except inspection.NotAllowed as refusal:
         return _error(403, f"Pullsmith refused the request. {refusal}")
     except Failure as failure:
-        await in_database(fail_run, attempt.run, failure)
+        fail_run(attempt.run, failure)
         # No details: Pi decides from an error's wording, numbers included, whether to try again.
         return _error(403, "Pullsmith has ended this run.")
+
+
+async def _respond(admitted: _Admitted) -> HttpResponseBase:
     exchange = _exchange(admitted)
     first = await anext(exchange)
     if isinstance(first, HttpResponse):
@@ -99,7 +102,8 @@ async def _exchange(admitted: _Admitted) -> AsyncGenerator[HttpResponse | bytes,
     try:
         reply = await outbound.client().send(admitted.request, stream=True)
         if reply.status_code != 200:
-            text = redactor.redact(await _read_error(reply))
+            said = await outbound.read_up_to(reply, _LONGEST_ERROR)
+            text = redactor.redact(said.decode(errors="replace"))
             failure, is_billed = _provider_failure(run, reply.status_code, text), False
             yield _relayed_error(reply.status_code, text)
             return
@@ -161,14 +165,6 @@ def _redact_errors(redactor: Redactor, lines: bytes) -> bytes:
     if b"error" not in lines:
         return lines
     return redactor.redact(lines.decode(errors="replace")).encode()
-
-
-async def _read_error(reply: httpx.Response) -> str:
-    body = b""
-    async for chunk in reply.aiter_bytes():
-        if len(body := body + chunk) > _LONGEST_ERROR:
-            break
-    return body.decode(errors="replace")
 
 
 def _provider_failure(run: Run, status: int, text: str) -> Failure:

@@ -5,7 +5,6 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
-from pullsmith_wire.protocol import Job
 from runs.downloads import download, download_patch
 from runs.failures import Failure
 from runs.gateway import intake, orders, screenshots, tool_calls
@@ -26,13 +25,14 @@ class _Position(BaseModel):
 
 
 @door("GET", hurried=True)
-async def job(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    return JsonResponse(await in_database(_hand_out_job, attempt))
+def job(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    Attempt.objects.filter(pk=attempt.pk, launched_at=None).update(launched_at=timezone.now())
+    return JsonResponse(redactor_for(attempt.run).clean(attempt.job, _UNCUT))
 
 
 @door("GET", hurried=True)
-async def source(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    return await in_database(_source_of, attempt)
+def source(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    return download(attempt.source, "application/x-tar")
 
 
 @door("GET", hurried=True)
@@ -48,48 +48,59 @@ async def control(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
 
 
 @door("POST", hurried=True)
-async def closing(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+def closing(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     after = parse(_Position, json_in(request)).after
-    return JsonResponse(await in_database(orders.last_messages, attempt, after), safe=False)
+    return JsonResponse(orders.last_messages(attempt, after), safe=False)
 
 
 @door("GET")
-async def ssh(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    return JsonResponse(await in_database(_ssh_access, attempt))
+def ssh(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    if "remote" not in attempt.job:
+        raise NotFound("This run uses no SSH.")
+    try:
+        login = ssh_login(attempt.run)
+    except Failure as failure:
+        raise NotFound(failure.message) from None
+    return JsonResponse({"target": attempt.job["remote"]["target"], "login": login})
 
 
 @door("GET")
-async def patch(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    return await in_database(download_patch, attempt.run)
+def patch(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    return download_patch(attempt.run)
 
 
 @door("GET")
-async def load_cache(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    return await in_database(_cache_of, attempt)
+def load_cache(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    key = attempt.job.get("setup", {}).get("key")
+    caches = SetupCache.objects.filter(workspace=attempt.run.workspace, key=key)
+    try:
+        return download(caches.get().archive, "application/x-tar")
+    except (SetupCache.DoesNotExist, FileNotFoundError):
+        caches.delete()
+        raise NotFound("There is no such cache.") from None
 
 
 @door("PUT")
-async def save_cache(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    await in_database(intake.take_cache, attempt, request)
+def save_cache(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    intake.take_cache(attempt, request)
     return JsonResponse({})
 
 
 @door("POST", after_end=True, hurried=True)
-async def events(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    await in_database(intake.take_events, attempt, json_in(request))
+def events(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    intake.take_events(attempt, json_in(request))
     return JsonResponse({})
 
 
 @door("PUT", after_end=True, hurried=True)
-async def work(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    await in_database(intake.take_work, attempt, request)
+def work(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    intake.take_work(attempt, request)
     return JsonResponse({})
 
 
 @door("PUT")
-async def screenshot(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    text = await in_database(screenshots.take_screenshot, attempt, json_in(request))
-    return JsonResponse({"text": text})
+def screenshot(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    return JsonResponse({"text": screenshots.take_screenshot(attempt, json_in(request))})
 
 
 @door("POST")
@@ -98,35 +109,6 @@ async def tools(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
 
 
 @door("POST", hurried=True)
-async def report(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    await in_database(intake.take_report, attempt, json_in(request))
+def report(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    intake.take_report(attempt, json_in(request))
     return JsonResponse({})
-
-
-def _hand_out_job(attempt: Attempt) -> Job:
-    Attempt.objects.filter(pk=attempt.pk, launched_at=None).update(launched_at=timezone.now())
-    cleaned: Job = redactor_for(attempt.run).clean(attempt.job, _UNCUT)
-    return cleaned
-
-
-def _source_of(attempt: Attempt) -> HttpResponseBase:
-    return download(Attempt.objects.only("source").get(pk=attempt.pk).source, "application/x-tar")
-
-
-def _ssh_access(attempt: Attempt) -> dict[str, object]:
-    if "remote" not in attempt.job:
-        raise NotFound("This run uses no SSH.")
-    try:
-        return {"target": attempt.job["remote"]["target"], "login": ssh_login(attempt.run)}
-    except Failure as failure:
-        raise NotFound(failure.message) from None
-
-
-def _cache_of(attempt: Attempt) -> HttpResponseBase:
-    key = attempt.job.get("setup", {}).get("key")
-    try:
-        cache = SetupCache.objects.get(workspace=attempt.run.workspace, key=key)
-        return download(cache.archive, "application/x-tar")
-    except (SetupCache.DoesNotExist, FileNotFoundError):
-        SetupCache.objects.filter(workspace=attempt.run.workspace, key=key).delete()
-        raise NotFound("There is no such cache.") from None

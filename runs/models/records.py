@@ -3,6 +3,7 @@
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 from runs.models.babysit import StopReason, Watch
 from workspaces.validation import Record
@@ -71,6 +72,7 @@ class Figures(Record):
 
 
 class FrozenSkill(Record):
+    id: UUID
     name: str
     description: str
     content: str

@@ -14,7 +14,7 @@
 
   document.addEventListener("DOMContentLoaded", () => {
     apply(root.dataset.theme);
-    document.getElementById("theme").addEventListener("click", () => {
+    document.getElementById("theme")?.addEventListener("click", () => {
       apply(NEXT[root.dataset.theme]);
       localStorage.setItem(STORED, JSON.stringify(root.dataset.theme));
     });

@@ -4,7 +4,8 @@ import httpx
 import pytest
 from django.utils import timezone
 
-from runs.models import Attempt
+from pullsmith_wire.protocol import PREFIX
+from runs.models import Attempt, Work
 from tests.access.rules import GATEWAY
 from workspaces.sealing import digest, new_token
 
@@ -48,3 +49,12 @@ def test_a_run_token_is_no_api_token(live, run_token, status_of):
 
     assert status_of("GET", path, live.visitors["owner"].token) == 200
     assert status_of("GET", path, run_token()) == 401
+
+
+def test_work_that_is_no_patch_is_refused_and_not_stored(live, run_token, server):
+    url = f"{server.url}{PREFIX}/work"
+
+    reply = httpx.put(url, headers=run_token(), content=b"no patch", trust_env=False)
+
+    assert (reply.status_code, "No valid patches" in reply.text) == (422, True)
+    assert not Work.objects.filter(run=live.run).exists()

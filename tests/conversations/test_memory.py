@@ -70,6 +70,7 @@ def test_a_message_larger_than_the_budget_is_not_sent_and_the_turn_goes_on(team)
 
     assert run.status == "succeeded", run
     assert history_in(run.script.requests[0]) == []
+    assert "larger than the memory window" in run.data_of("note")[0]["text"]
 
 
 def test_a_window_is_exact_across_pages_of_history(loaded):

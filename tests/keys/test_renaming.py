@@ -10,7 +10,7 @@ from tests.support.team import make_owner, unique
 from tests.workflows.desk import finish
 from tests.workspaces.samples import TASK, add_github_token, add_key
 from workspaces.actions.credentials import change_credential
-from workspaces.actions.skills import change_skill, create_skill
+from workspaces.actions.skills import change_skill, create_skill, delete_skill
 
 
 def block(owner, **settings):
@@ -74,3 +74,18 @@ def test_a_follow_up_keeps_the_key_of_the_run_before(owner):
     first.refresh_from_db()
 
     assert continue_run(owner, first, {"task": "More."}).model_credential == key
+
+
+def test_a_follow_up_keeps_a_renamed_skill_and_goes_on_without_a_deleted_one(owner):
+    add_key(owner), add_github_token(owner)
+    style, old = (
+        create_skill(owner, {"name": n, "content": "Be brief."}) for n in ("style", "old")
+    )
+    finish(first := start_run(owner, TASK | {"skills": "style, old"}))
+
+    change_skill(owner, style, {"name": "house style"})
+    delete_skill(owner, old)
+    first.refresh_from_db()
+
+    follow_up = continue_run(owner, first, {"task": "More."})
+    assert [skill.name for skill in follow_up.skills.items] == ["house style"]

@@ -1,5 +1,6 @@
 """Signing in, and what the user is told when that fails."""
 
+import asyncssh
 import pytest
 
 from pullsmith_runner.failures import Failed
@@ -104,8 +105,18 @@ def test_a_path_that_will_not_do_is_explained(owner, account):
     assert "whole home" in failure_of(credential, account.home)[1]
 
 
-def test_a_user_without_a_shell_is_explained(owner, sshd):
+@pytest.mark.parametrize("we_are_slow", [False, True])
+def test_a_user_without_a_shell_is_explained(owner, sshd, monkeypatch, we_are_slow):
     account = sshd.add_account(shell="/bin/false")
+    create_process = asyncssh.SSHClientConnection.create_process
+
+    async def already_ended(*arguments, **options):
+        process = await create_process(*arguments, **options)
+        await process.wait_closed()
+        return process
+
+    if we_are_slow:
+        monkeypatch.setattr(asyncssh.SSHClientConnection, "create_process", already_ended)
 
     assert "needs a login shell" in failure_of(credential_for(owner, account), account.repo)[1]
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.standins.model import call, calls, say
+from tests.support.ready_database import with_database
 from tests.support.server import Server, scratch_dir
 from tests.support.team import PASSWORD, eventually, unique
 
@@ -18,7 +19,7 @@ NOTE = "# Notes\n\nWritten by the agent.\n"
 def fresh_install(server_env):
     scratch = scratch_dir()
     try:
-        with Server(scratch / "data", server_env) as server:
+        with Server(with_database(scratch / "data"), server_env) as server:
             yield server
             print(server.output())  # pytest shows it if the test failed
     finally:

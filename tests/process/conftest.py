@@ -3,6 +3,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.support.ready_database import with_database
 from tests.support.server import Server, scratch_dir
 
 
@@ -29,7 +30,7 @@ def serving():
     """One server for a whole module. Each test leaves it healthy."""
     path = scratch_dir()
     try:
-        with Server(path / "data", {"PULLSMITH_LEASE_SECONDS": "3"}) as server:
+        with Server(with_database(path / "data"), {"PULLSMITH_LEASE_SECONDS": "3"}) as server:
             yield server
     finally:
         shutil.rmtree(path)

@@ -46,6 +46,10 @@ def test_an_https_address_admits_its_host_and_secures_the_cookies(install):
     assert secure
 
 
+def test_none_means_no_sandbox(install):
+    assert settings_of(install(PULLSMITH_SANDBOX="none"), "SANDBOX_PROVIDERS") == [[]]
+
+
 def test_platform_is_no_package_that_would_shadow_the_standard_module():
     assert not (home.checkout() / "platform" / "__init__.py").exists()
 

@@ -14,6 +14,7 @@ from tests.modes.reviewing import finding, open_pull, posted, review, submit
 from tests.process.test_doctor import verdicts
 from tests.sandboxes.test_isolation import SEARCH
 from tests.standins.github import ReviewBot
+from tests.support.ready_database import with_database
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash, changes_in
 from tests.support.server import Server, free_port, scratch_dir
 from tests.support.team import FILES, Team
@@ -29,7 +30,7 @@ def install(both_clouds, server_env, model, github):
     env = server_env | both_clouds["e2b"].env | both_clouds["daytona"].env
     env |= {"PULLSMITH_SANDBOX": "e2b,daytona", "PULLSMITH_PUBLIC_URL": f"http://127.0.0.1:{port}"}
     env |= {"E2B_PI_TEMPLATE_ID": "", "PI_SANDBOX_LIFETIME_MS": ""}
-    with Server(scratch / "data", env, port) as server:
+    with Server(with_database(scratch / "data"), env, port) as server:
         yield Team.bootstrapped(server, model, github)
     shutil.rmtree(scratch, ignore_errors=True)
 

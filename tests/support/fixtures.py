@@ -3,22 +3,20 @@ from contextlib import ExitStack
 
 import pytest
 from django.conf import settings as django_settings
-from django.core.management import call_command
 
 from tests.standins.github import GitHub
 from tests.standins.model import ScriptedModel
 from tests.standins.search import SearchProviders
 from tests.standins.tools import ToolServers
+from tests.support.ready_database import with_database
 from tests.support.server import Server, scratch_dir
 from tests.support.sshd import Sshd
 from tests.support.team import Team, make_owner
 
 
 @pytest.fixture(scope="session")
-def django_db_setup(django_db_blocker):
-    """The session's PostgreSQL is a throwaway already, so it needs no second database."""
-    with django_db_blocker.unblock():
-        call_command("migrate", verbosity=0)
+def django_db_setup():
+    """The session's PostgreSQL is a migrated throwaway already, so it needs no second database."""
 
 
 @pytest.fixture
@@ -114,7 +112,9 @@ def own_install(server_env, model, github):
         def install(**env):
             scratch = scratch_dir()
             cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
-            server = cleanup.enter_context(Server(scratch / "data", server_env | env))
+            server = cleanup.enter_context(
+                Server(with_database(scratch / "data"), server_env | env)
+            )
             return cleanup.enter_context(Team.bootstrapped(server, model, github))
 
         yield install

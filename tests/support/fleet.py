@@ -16,6 +16,7 @@ import psutil
 import psycopg
 
 from tests.support.balancer import Balancer
+from tests.support.ready_database import with_database
 from tests.support.server import START_SECONDS, Server, scratch_dir
 from tests.support.team import eventually
 
@@ -144,7 +145,7 @@ class Fleet:
         return "\n".join(f"--- {host.data_dir.name}\n{host.output()}" for host in self.hosts)
 
     def _start_postgres(self, cleanup):
-        self.database = Server(self.folder / "database")
+        self.database = Server(with_database(self.folder / "database"))
         cleanup.callback(self.database.close)
         self.database.program = [sys.executable, "-P", "-c", _KEEP_POSTGRES_UP]
         keeper = self.database.launch()

@@ -107,3 +107,10 @@ def test_a_schema_that_refers_to_itself_ends():
     unfolded = portable.parameters({"$ref": "#/$defs/Node", "$defs": {"Node": node}})
 
     assert unfolded["properties"] == {"next": {"type": "object", "properties": {"next": {}}}}
+
+
+def test_more_tools_than_a_model_takes_are_refused_with_the_way_out(start, connect, tracker):
+    servers = [connect(tracker, name=f"tracker{number}").name for number in range(51)]
+
+    with pytest.raises(Failure, match=r"These 102 tools are more .* each as NAME/TOOL"):
+        offer(start(*servers))

@@ -72,9 +72,10 @@ class Machine:
             async with self._channels:
                 process = await self.connection.create_process(_BOOTSTRAP, encoding=None)
                 try:
-                    process.stdin.write(line + (stdin or b""))
-                    if stdin is not None:
-                        process.stdin.write_eof()
+                    with suppress(BrokenPipeError):  # it has ended, and its status says why
+                        process.stdin.write(line + (stdin or b""))
+                        if stdin is not None:
+                            process.stdin.write_eof()
                     status, errors = await _collect(process, sink or output.extend, limit, seconds)
                 finally:
                     process.close()
