@@ -9,9 +9,9 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.http import QueryDict
 from django.urls import path, re_path
 
-from runs.feed import follow
-from runs.followers import Follower
-from runs.live import in_database
+from runs.database.threads import in_database
+from runs.live.feed import follow
+from runs.live.followers import Follower
 from runs.models import Event
 from runs.views.run_page.timeline import read_seq, render_event
 

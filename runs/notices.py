@@ -13,8 +13,8 @@ from runs.keys import redactor_for
 from runs.models import Notifier, Question, Run, Status
 from runs.models.notification import Notification, Occasion
 from runs.models.workflow import WorkflowRun
-from runs.outputs import QuestionView, view_run
 from runs.queue import enqueue
+from runs.reports.outputs import QuestionView, view_run
 from workspaces.models import Role, Workspace
 from workspaces.validation import Record
 

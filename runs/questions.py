@@ -7,11 +7,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from runs.live import in_database, subscription, wait_for
+from runs.database.news import CONTROL_CHANNEL, subscription, wait_for
+from runs.database.threads import in_database
 from runs.models import Question, Run
 from runs.notices import announce_question
 from runs.queue import wake
-from runs.trace import CONTROL_CHANNEL, record
+from runs.trace import record
 from workspaces.models import Membership, Role
 
 

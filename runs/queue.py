@@ -13,9 +13,8 @@ from django_q.brokers.orm import ORM
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
-from runs.live import connection_parameters
+from runs.database.news import connection_parameters, notify
 from runs.models import Run
-from runs.trace import notify
 
 SHARED_QUEUE = "pullsmith"
 

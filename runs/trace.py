@@ -1,20 +1,33 @@
 """Appends to a run's trace, and tells whoever follows the run."""
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db import connection, transaction
 from django.utils import timezone
 
 from pullsmith_wire.protocol import ANSWER_LIMIT, EVENT_TEXT_LIMIT
+from runs.database import prepared
+from runs.database.news import EVENTS_CHANNEL
 from runs.keys import redactor_for
-from runs.models import Event, Run
-
-EVENTS_CHANNEL = "pullsmith_events"
-CONTROL_CHANNEL = "pullsmith_control"
+from runs.models import Run
+from workspaces.redaction import Redactor
 
 _KEPT_LONGER = {"prompt", "message"}
+
+# The update locks the run's row until commit, so events become visible in their order.
+_APPEND = """
+WITH run AS (
+    UPDATE runs_run SET last_seq = last_seq + %(count)s WHERE id = %(run)s
+    RETURNING id, last_seq - %(count)s AS latest, pg_notify(%(channel)s, id::text)
+)
+INSERT INTO runs_event (run_id, seq, type, at, data)
+SELECT id, latest + number, type, at, data
+FROM run, jsonb_to_recordset(%(events)s::jsonb)
+    AS event (number int, type text, at timestamptz, data jsonb)
+ORDER BY number RETURNING seq
+"""
 
 
 class Entry(NamedTuple):
@@ -31,37 +44,19 @@ def note(run: Run, text: str) -> None:
     record(run, "note", text=text)
 
 
-@transaction.atomic(savepoint=False)
 def append(run: Run, entries: Sequence[Entry]) -> None:
-    redactor, now = redactor_for(run), timezone.now()
-    first = _take_numbers(run, len(entries))
-    Event.objects.bulk_create(
-        Event(
-            run=run,
-            seq=seq,
-            type=entry.type,
-            at=entry.at or now,
-            data=redactor.clean(
-                entry.data, ANSWER_LIMIT if entry.type in _KEPT_LONGER else EVENT_TEXT_LIMIT
-            ),
-        )
-        for seq, entry in enumerate(entries, first)
+    redactor = redactor_for(run)
+    events = [_stored(entry, number, redactor) for number, entry in enumerate(entries, 1)]
+    prepared.rows(
+        _APPEND, run=run.pk, events=json.dumps(events), count=len(events), channel=EVENTS_CHANNEL
     )
 
 
-def notify(channel: str, subject: object) -> None:
-    """PostgreSQL delivers this when the transaction commits, and not at all if it does not."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_notify(%s, %s)", [channel, str(subject)])
-
-
-def _take_numbers(run: Run, count: int) -> int:
-    # The update locks the run's row until commit, so events become visible in their order.
-    # Followers are notified by the same statement, which saves a round trip for every event.
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "UPDATE runs_run SET last_seq = last_seq + %s WHERE id = %s"
-            " RETURNING last_seq, pg_notify(%s, id::text)",
-            [count, run.pk, EVENTS_CHANNEL],
-        )
-        return int(cursor.fetchone()[0]) - count + 1
+def _stored(entry: Entry, number: int, redactor: Redactor) -> dict[str, Any]:
+    limit = ANSWER_LIMIT if entry.type in _KEPT_LONGER else EVENT_TEXT_LIMIT
+    return {
+        "number": number,
+        "type": entry.type,
+        "at": (entry.at or timezone.now()).isoformat(),
+        "data": redactor.clean(entry.data, limit),
+    }

@@ -13,7 +13,7 @@ from pullsmith.cli.parser import build_parser
 from runs.models import Status
 from runs.models.babysit import StopReason
 from runs.models.settings import Mode, Secrets, Settings
-from runs.outputs import Outputs
+from runs.reports.outputs import Outputs
 from tests.support.scripts import PROJECT
 
 DOCS = PROJECT / "docs"

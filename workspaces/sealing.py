@@ -1,6 +1,7 @@
 """Encrypts secrets at rest. The newest key seals; any listed key opens."""
 
 import base64
+import functools
 import hashlib
 import hmac
 import json
@@ -56,6 +57,11 @@ def digest(token: str) -> str:
 
 
 def _cipher(keys: Sequence[str] = ()) -> MultiFernet:
+    return _cipher_of(*(keys or settings.ENCRYPTION_KEYS))
+
+
+@functools.lru_cache(maxsize=4)
+def _cipher_of(*keys: str) -> MultiFernet:
     # Hashing lets the operator use any long random string, not only Fernet's own format.
-    hashed = (hashlib.sha256(key.encode()).digest() for key in keys or settings.ENCRYPTION_KEYS)
+    hashed = (hashlib.sha256(key.encode()).digest() for key in keys)
     return MultiFernet([Fernet(base64.urlsafe_b64encode(key)) for key in hashed])

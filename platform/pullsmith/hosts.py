@@ -9,10 +9,11 @@ from django.utils import timezone
 
 from pullsmith import files, home, storage
 from pullsmith.errors import OperatorError
-from runs import sandboxes, stored_files
+from runs import sandboxes
+from runs.database.locks import JOINING, exclusively
 from runs.failures import Failure
-from runs.locks import JOINING, exclusively
 from runs.models.host import Host
+from runs.storage import stored_files
 from workspaces.sealing import fingerprint
 
 logger = logging.getLogger(__name__)

@@ -54,4 +54,7 @@ def _bucket(url: SplitResult) -> dict[str, Any]:
         "endpoint_url": query.get("endpoint"),
         "region_name": query.get("region"),
     }
-    return {"BACKEND": "runs.bucket.Bucket", "OPTIONS": {k: v for k, v in options.items() if v}}
+    return {
+        "BACKEND": "runs.storage.bucket.Bucket",
+        "OPTIONS": {k: v for k, v in options.items() if v},
+    }

@@ -113,10 +113,6 @@ async def _upload(head: http.Head, reader: asyncio.StreamReader, far: asyncio.St
         await http.pipe(reader, far)
         return
     # One request and no more: a company's proxy would take a second one, unchecked, anywhere.
-    is_chunked = head.headers.get("transfer-encoding") == "chunked"
-    async for piece in http.read_body(head, reader):
-        far.write(b"%x\r\n%b\r\n" % (len(piece), piece) if is_chunked else piece)
-        await far.drain()
-    far.write(b"0\r\n\r\n" if is_chunked else b"")
+    await http.write_body(head, http.read_body(head, reader), far)
     while await reader.read(http.CHUNK):
         pass

@@ -1,10 +1,8 @@
 """The runner's line to the platform. While the platform is away, every request waits."""
 
 import asyncio
-import functools
 import json
 import logging
-import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -12,8 +10,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pullsmith_runner import http
+from pullsmith_runner.connections import Connections
 from pullsmith_runner.failures import Failed
-from pullsmith_wire.addresses import proxy_for
 from pullsmith_wire.protocol import PREFIX, RELAYED_HEADER
 
 logger = logging.getLogger(__name__)
@@ -22,7 +20,16 @@ _AWAY = (502, 503, 504)
 _LONGEST_PAUSE = 1.0
 _MOST_SERVER_ERRORS = 5
 
-Reply = tuple[http.Head, asyncio.StreamReader]
+
+class Reply:
+    def __init__(self, head: http.Head, reader: asyncio.StreamReader) -> None:
+        self.head, self._reader = head, reader
+        self.is_read = False
+
+    async def pieces(self) -> AsyncIterator[bytes]:
+        async for piece in http.read_body(self.head, self._reader):
+            yield piece
+        self.is_read = True
 
 
 class Dismissed(Exception):
@@ -32,23 +39,24 @@ class Dismissed(Exception):
 class Gateway:
     def __init__(self, url: str, token: str) -> None:
         self._url = urlsplit(url)
+        self._connections = Connections(self._url)
         self.token = token
 
     async def call(self, method: str, path: str, data: Any = None, *, patience: float = 30) -> Any:
         body = data if isinstance(data, Path) else json.dumps(data).encode()
         while True:
             try:
-                async with self.request(method, path, body, patience=patience) as (head, reader):
-                    reply = b"".join([piece async for piece in http.read_body(head, reader)])
+                async with self.request(method, path, body, patience=patience) as reply:
+                    text = b"".join([piece async for piece in reply.pieces()])
             except http.BROKEN:
                 await asyncio.sleep(_LONGEST_PAUSE)
                 continue
-            _check(head, path, reply)
-            return json.loads(reply)
+            _check(reply.head, path, text)
+            return json.loads(text)
 
     async def knock(self) -> int:
         """The status of one request, with no second try."""
-        reader, writer = await self._connect()
+        reader, writer = await self._connections.take()
         try:
             await self._send(writer, "GET", "/job", b"", {})
             return (await http.read_head(reader)).status
@@ -59,9 +67,9 @@ class Gateway:
         while True:
             with target.open("wb") as file:
                 try:
-                    async with self.request("GET", path, b"", patience=30) as (head, reader):
-                        _check(head, path, b"")
-                        async for piece in http.read_body(head, reader):
+                    async with self.request("GET", path, b"", patience=30) as reply:
+                        _check(reply.head, path, b"")
+                        async for piece in reply.pieces():
                             _write(file, piece)
                     return
                 except http.BROKEN:
@@ -80,35 +88,26 @@ class Gateway:
         """Yield the platform's reply once there is one. `patience` bounds each wait for it."""
         pause, server_errors = 0.05, 0
         while True:
-            writer = None
+            stream, reply = None, None
             try:
                 try:
-                    reader, writer = await self._connect()
+                    stream = reader, writer = await self._connections.take()
                     await self._send(writer, method, path, body, headers or {})
-                    head = await asyncio.wait_for(http.read_head(reader), patience)
+                    reply = Reply(await asyncio.wait_for(http.read_head(reader), patience), reader)
                 except http.BROKEN as error:
                     logger.debug("The gateway is away: %r", error)
                 else:
-                    server_errors += head.status == 500
-                    if _is_final(head, server_errors):
-                        yield head, reader
+                    server_errors += reply.head.status == 500
+                    if _is_final(reply.head, server_errors):
+                        yield reply
                         return
             finally:
-                if writer:
-                    writer.close()
+                if stream and reply and _leaves_it_usable(reply):
+                    self._connections.give_back(stream)
+                elif stream:
+                    stream[1].close()
             await asyncio.sleep(pause)
             pause = min(pause * 2, _LONGEST_PAUSE)
-
-    async def _connect(self) -> http.Stream:
-        host, is_tls = self._url.hostname or "", self._url.scheme == "https"
-        port = self._url.port or (443 if is_tls else 80)
-        proxy = proxy_for(self._url.scheme, host, port)
-        reader, writer = await (
-            http.tunnel(proxy, host, port) if proxy else http.connect(host, port)
-        )
-        if is_tls:
-            await writer.start_tls(_tls_context(), server_hostname=host)
-        return reader, writer
 
     async def _send(
         self,
@@ -122,7 +121,6 @@ class Gateway:
             "host": self._url.netloc,
             "authorization": f"Bearer {self.token}",
             "content-length": str(body.stat().st_size if isinstance(body, Path) else len(body)),
-            "connection": "close",
         }
         head = http.Head((method, f"{PREFIX}{path}", "HTTP/1.1"), {**headers, **ours}).encode()
         if isinstance(body, bytes):
@@ -141,6 +139,12 @@ def _is_final(head: http.Head, server_errors: int) -> bool:
     return head.status not in _AWAY and (head.status != 500 or server_errors >= _MOST_SERVER_ERRORS)
 
 
+def _leaves_it_usable(reply: Reply) -> bool:
+    """A refusal may have come before the server read all that we sent."""
+    is_kept = reply.head.headers.get("connection", "").lower() != "close"
+    return reply.is_read and reply.head.status == 200 and is_kept
+
+
 def _check(head: http.Head, path: str, reply: bytes) -> None:
     if head.status == 401:
         raise Dismissed
@@ -156,8 +160,3 @@ def _write(file: Any, piece: bytes) -> None:
         file.flush()
     except OSError as error:
         raise Failed("host_error", f"The sandbox's disk refused: {error.strerror}.") from error
-
-
-@functools.cache
-def _tls_context() -> ssl.SSLContext:
-    return ssl.create_default_context()

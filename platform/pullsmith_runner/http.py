@@ -66,9 +66,22 @@ async def read_body(head: Head, reader: asyncio.StreamReader) -> AsyncIterator[b
             async for piece in _read_exactly(reader, size):
                 yield piece
             await reader.readexactly(2)
+        while await reader.readuntil(b"\r\n") != b"\r\n":  # trailers, and then an empty line
+            pass
     else:
         async for piece in _read_exactly(reader, int(head.headers.get("content-length", 0))):
             yield piece
+
+
+async def write_body(
+    head: Head, pieces: AsyncIterator[bytes], writer: asyncio.StreamWriter
+) -> None:
+    """Framed as the head says."""
+    is_chunked = head.headers.get("transfer-encoding") == "chunked"
+    async for piece in pieces:
+        writer.write(b"%x\r\n%b\r\n" % (len(piece), piece) if is_chunked else piece)
+        await writer.drain()
+    writer.write(b"0\r\n\r\n" if is_chunked else b"")
 
 
 async def _read_exactly(reader: asyncio.StreamReader, size: int) -> AsyncIterator[bytes]:

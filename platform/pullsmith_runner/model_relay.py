@@ -24,9 +24,10 @@ async def relay(
     headers[MODEL_PATH_HEADER] = head.start[1]
 
     async def forward() -> None:
-        async with gateway.request("POST", "/model", bytes(body), headers=headers) as (reply, rest):
-            writer.write(http.Head(reply.start, {**reply.headers, "connection": "close"}).encode())
-            await http.pipe(rest, writer)
+        async with gateway.request("POST", "/model", bytes(body), headers=headers) as reply:
+            start, theirs = reply.head.start, reply.head.headers
+            writer.write(http.Head(start, {**theirs, "connection": "close"}).encode())
+            await http.write_body(reply.head, reply.pieces(), writer)
 
     async def until_pi_hangs_up() -> None:
         while await reader.read(http.CHUNK):

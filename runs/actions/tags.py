@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from runs.models.settings import Settings
-from runs.outputs import Outputs
+from runs.reports.outputs import Outputs
 from workspaces.errors import Invalid
 from workspaces.validation import parse
 

@@ -9,7 +9,7 @@ from django.http import StreamingHttpResponse
 from ninja import Header, Query, Router
 
 from runs.api.limited import RUN_READER
-from runs.feed import follow
+from runs.live.feed import follow
 from runs.models import Event, Run
 from workspaces.access import access
 from workspaces.api.auth import Caller, Slug

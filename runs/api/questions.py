@@ -3,8 +3,8 @@ from uuid import UUID
 
 from ninja import Router
 
-from runs.outputs import QuestionView
 from runs.questions import waiting_for
+from runs.reports.outputs import QuestionView
 from workspaces.api.auth import VIEWER, Caller, Slug
 from workspaces.api.paging import Limit, Page, page_of
 

@@ -17,11 +17,11 @@ from runs.api.limited import (
     RUN_STOPPER,
     within_reach,
 )
-from runs.downloads import download_attachment, download_patch
-from runs.filters import RunFilter, find_runs
 from runs.models import Attachment, Question, Run
 from runs.models.settings import Secrets, Settings
-from runs.outputs import RunView, view_run
+from runs.reports.filters import RunFilter, find_runs
+from runs.reports.outputs import RunView, view_run
+from runs.storage.downloads import download_attachment, download_patch
 from workspaces.access import access
 from workspaces.api.auth import MEMBER, Caller, Slug
 from workspaces.api.bodies import body_of, takes

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from ninja import Query, Router
 
-from runs.usage import Usage, measure_usage, read_month
+from runs.reports.usage import Usage, measure_usage, read_month
 from workspaces.api.auth import VIEWER, Caller, Slug
 
 router = Router(tags=["Usage"], by_alias=True)

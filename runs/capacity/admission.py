@@ -4,8 +4,8 @@ from django.conf import settings
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from runs.capacity.dispatch import dispatch, open_capacity, workspace_limit
+from runs.database.locks import SLOTS, exclusively
 from runs.failures import Interrupted, Queued
-from runs.locks import SLOTS, exclusively
 from runs.models import Attempt, Heartbeat, Run, Status
 from runs.models.host import Slot
 from runs.sandboxes import hibernation
@@ -25,7 +25,8 @@ def admit(run: Run) -> None:
 
 def release(run: Run) -> None:
     """Call this after each step, outside any transaction. A freed slot wakes the next run."""
-    if _unneeded().filter(run=run).exists():
+    has_slot = Slot.objects.filter(run=run).exists()  # most steps have none, and this is quicker
+    if has_slot and _unneeded().filter(run=run).exists():
         settle()
 
 

@@ -3,6 +3,7 @@
 Locks are taken in one order everywhere: the month's spend, then the run.
 """
 
+import copy
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -18,6 +19,7 @@ from runs.agent.pricing import (
     estimate_tokens,
     worst_case,
 )
+from runs.database import prepared
 from runs.engine.budget_warning import warn_if_nearly_spent
 from runs.failures import Failure
 from runs.keys import redactor_for
@@ -33,6 +35,24 @@ _SMALLEST_OUTPUT = 256
 _ROOMY_OUTPUT = 16_000
 # Stands in for the output limit of a model that states none, when a budget needs one.
 _ASSUMED_OUTPUT = 32_000
+
+_COUNT_CALL = """
+WITH spend AS (
+    SELECT id AS spend_id, cost AS spent FROM runs_monthlyspend
+    WHERE workspace_id = %(workspace)s AND month = %(month)s FOR NO KEY UPDATE
+)
+UPDATE runs_run SET model_calls = model_calls + 1 FROM spend WHERE id = %(run)s
+RETURNING spend_id, spent, deadline_at, paused_at, model_calls, cost
+"""
+_INSERT_CALL = """
+INSERT INTO runs_modelcall (
+    run_id, spend_id, started_at, held_until, reserved, request_bytes, lowered_by,
+    input_tokens, output_tokens, cost, failure_code, failure
+) VALUES (
+    %(run_id)s, %(spend_id)s, %(started_at)s, %(held_until)s, %(reserved)s, %(request_bytes)s,
+    %(lowered_by)s, 0, 0, 0, '', ''
+) RETURNING id
+"""
 
 
 class Held(Exception):
@@ -56,12 +76,10 @@ class _Allowance:
 @transaction.atomic
 def reserve(run: Run, demand: Demand) -> tuple[ModelCall, int | None]:
     """Admit a call and return the output limit that it must carry. Raises Failure or Held."""
-    spend = _locked_spend(run)
-    current = run.locked("deadline_at", "paused_at", "model_calls", "cost")
-    current.settings, current.workspace = run.settings, run.workspace
+    current, spend = _count_call(run)
     if current.seconds_left <= 0:
         raise out_of_time(current)
-    if current.model_calls >= current.settings.max_steps:
+    if current.model_calls > current.settings.max_steps:
         raise out_of_steps(current)
     # A call that reports no usage is charged by this size, which an image would blow up.
     size = min(demand.request_bytes, demand.most_input * BYTES_PER_TOKEN)
@@ -72,9 +90,7 @@ def reserve(run: Run, demand: Demand) -> tuple[ModelCall, int | None]:
         output = _fit(run, allowance, demand.most_input, wanted)
         call.lowered_by = allowance.name if output < wanted else call.lowered_by
     call.reserved = worst_case(run.model_spec, demand.most_input, output or _ASSUMED_OUTPUT)
-    call.held_until = timezone.now() + lease()
-    call.save()
-    Run.objects.filter(pk=run.pk).update(model_calls=F("model_calls") + 1)
+    _insert(call)
     return call, output
 
 
@@ -124,9 +140,23 @@ def settle_abandoned_calls() -> None:
         settle(call, usage, Failure("call_abandoned", "The platform restarted during the call."))
 
 
-def _locked_spend(run: Run) -> MonthlySpend:
-    spends = MonthlySpend.objects.select_for_update(no_key=True).only("cost")
-    return spends.get_or_create(workspace=run.workspace, month=this_month())[0]
+def _count_call(run: Run) -> tuple[Run, MonthlySpend]:
+    """Both come back locked, with their figures up to date. A refusal rolls the count back."""
+    month = this_month()
+    found = prepared.row(_COUNT_CALL, run=run.pk, workspace=run.workspace_id, month=month)
+    if found is None:
+        MonthlySpend.objects.get_or_create(workspace=run.workspace, month=month)
+        found = prepared.row(_COUNT_CALL, run=run.pk, workspace=run.workspace_id, month=month)
+    current = copy.copy(run)
+    current.deadline_at, current.paused_at = found.deadline_at, found.paused_at
+    current.model_calls, current.cost = found.model_calls, found.cost
+    return current, MonthlySpend(pk=found.spend_id, month=month, cost=found.spent)
+
+
+def _insert(call: ModelCall) -> None:
+    call.started_at = timezone.now()
+    call.held_until = call.started_at + lease()
+    call.pk = prepared.row(_INSERT_CALL, **vars(call)).id
 
 
 def _allowances(run: Run, spend: MonthlySpend) -> list[_Allowance]:

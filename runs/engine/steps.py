@@ -32,15 +32,15 @@ Outcome = Next | Wait | Finish | Failure
 
 def advance(run_id: str) -> None:
     """The one task behind every mode. It goes on for as long as the run need not wait."""
+    if home := admission.home_of(run_id):
+        enqueue("runs.engine.steps.advance", run_id, host=home)
+        return
     while take_step(run_id):
         pass
 
 
 def take_step(run_id: str) -> bool:
     """Returns whether the next step is due at once, and is left to the caller."""
-    if home := admission.home_of(run_id):
-        enqueue("runs.engine.steps.advance", run_id, host=home)
-        return False
     run = lease.claim(run_id)
     if run is None:
         return False

@@ -5,9 +5,9 @@ from collections import OrderedDict
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection
 from django.utils import timezone
 
+from runs.database import prepared
 from runs.keys import load_secrets
 from runs.models import Attempt, Run
 from workspaces.sealing import digest
@@ -15,18 +15,17 @@ from workspaces.sealing import digest
 _LATE_UPLOADS = timedelta(minutes=10)
 _MOST_REMEMBERED = 200
 
-# Everything that can change about a caller and that a hurried view may rely on. The ORM would
-# take longer to build this query than PostgreSQL takes to answer it.
+# Everything that can change about a caller and that a hurried view may rely on.
 _STATE = """
-SELECT attempt.id, attempt.ended_at, run.ending::text, workspace.xmin::text,
-    ARRAY(SELECT xmin::text FROM workspaces_credential WHERE workspace_id = workspace.id),
+SELECT attempt.id, attempt.ended_at, run.ending::text, workspace.xmin::text AS workspace,
+    ARRAY(SELECT xmin::text FROM workspaces_credential WHERE workspace_id = workspace.id) AS keys,
     ARRAY(SELECT token.xmin::text FROM workspaces_installationtoken token
         JOIN workspaces_credential app ON app.id = token.credential_id
-        WHERE app.workspace_id = workspace.id)
+        WHERE app.workspace_id = workspace.id) AS tokens
 FROM runs_attempt attempt
 JOIN runs_run run ON run.id = attempt.run_id
 JOIN workspaces_workspace workspace ON workspace.id = run.workspace_id
-WHERE attempt.token_digest = %s
+WHERE attempt.token_digest = %(digest)s
 """
 
 _remembered: OrderedDict[Any, tuple[Any, Attempt]] = OrderedDict()
@@ -39,18 +38,15 @@ def find_attempt(authorization: str, *, after_end: bool, hurried: bool) -> Attem
     A `hurried` view gets rows that may have been loaded for an earlier request. What was frozen at
     the run's start, its ending, its workspace and its keys are current; it must read the rest anew.
     """
-    with connection.cursor() as cursor:
-        cursor.execute(_STATE, [digest(authorization.removeprefix("Bearer "))])
-        state = cursor.fetchone()
+    state = prepared.row(_STATE, digest=digest(authorization.removeprefix("Bearer ")))
     if state is None:
         return None
-    attempt_id, ended_at = state[:2]
-    if ended_at and not (after_end and timezone.now() - ended_at < _LATE_UPLOADS):
+    if state.ended_at and not (after_end and timezone.now() - state.ended_at < _LATE_UPLOADS):
         return None
-    state_then, attempt = _remembered.get(attempt_id, (None, None))
+    state_then, attempt = _remembered.get(state.id, (None, None))
     if attempt and hurried and state_then == state:
         return attempt
-    attempt = _load(attempt_id)
+    attempt = _load(state.id)
     if attempt and hurried:
         _remember(state, attempt)
     return attempt
@@ -58,7 +54,7 @@ def find_attempt(authorization: str, *, after_end: bool, hurried: bool) -> Attem
 
 def _load(attempt_id: Any) -> Attempt | None:
     try:
-        attempt = Attempt.objects.defer("job").get(pk=attempt_id)
+        attempt = Attempt.objects.get(pk=attempt_id)
     except Attempt.DoesNotExist:
         return None
     attempt.run = Run.objects.get(pk=attempt.run_id)

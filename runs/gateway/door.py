@@ -11,10 +11,10 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from runs import log_context
+from runs.database.threads import in_database
 from runs.failures import Setback
 from runs.gateway.callers import find_attempt
 from runs.keys import redactor_for
-from runs.live import in_database
 from runs.models import Attempt
 from workspaces.errors import Invalid, Refusal
 

@@ -16,6 +16,7 @@ from django.utils import timezone
 from pydantic import BaseModel, Field, ValidationError
 
 from pullsmith_wire.protocol import ANSWER_LIMIT, MAX_EVENT_BATCH
+from runs.database import prepared
 from runs.engine.endings import fail_run
 from runs.failures import Failure
 from runs.gateway.event_shapes import SHAPES
@@ -25,12 +26,18 @@ from runs.models import Attempt, Run, Status, Work
 from runs.models.records import Figures
 from runs.queue import wake
 from runs.sandboxes import setup_cache
-from runs.stored_files import discard
+from runs.storage.stored_files import discard
 from runs.trace import Entry, append, record
 from workspaces.errors import Forbidden, Invalid
 from workspaces.validation import parse
 
 _MOST_TRACE_BYTES = 256 * 1024 * 1024
+
+_LOCK_COUNTER = "SELECT acknowledged FROM runs_attempt WHERE id = %(attempt)s FOR NO KEY UPDATE"
+_ACKNOWLEDGE = """
+UPDATE runs_attempt SET acknowledged = %(number)s, stored_bytes = stored_bytes + %(size)s
+WHERE id = %(attempt)s RETURNING stored_bytes
+"""
 
 
 class _Event(BaseModel):
@@ -63,16 +70,14 @@ class _Report(BaseModel):
 @transaction.atomic
 def take_events(attempt: Attempt, body: dict[str, Any]) -> None:
     batch = parse(_Batch, body)
-    counters = Attempt.objects.select_for_update(no_key=True).only("acknowledged", "stored_bytes")
-    current = counters.get(pk=attempt.pk)
-    fresh = [event for event in batch.events if event.number > current.acknowledged]
+    acknowledged = prepared.row(_LOCK_COUNTER, attempt=attempt.pk).acknowledged
+    fresh = [event for event in batch.events if event.number > acknowledged]
     if not fresh:
         return
     entries = [entry for event in fresh if (entry := _entry(event))]
-    current.acknowledged = fresh[-1].number
-    current.stored_bytes += sum(len(json.dumps(entry.data)) + 200 for entry in entries)
-    current.save(update_fields=["acknowledged", "stored_bytes"])
-    if current.stored_bytes > _MOST_TRACE_BYTES:
+    size = sum(len(json.dumps(entry.data)) + 200 for entry in entries)
+    totals = prepared.row(_ACKNOWLEDGE, attempt=attempt.pk, number=fresh[-1].number, size=size)
+    if totals.stored_bytes > _MOST_TRACE_BYTES:
         message = f"The trace grew past {_MOST_TRACE_BYTES >> 20} MB."
         fail_run(attempt.run, Failure("trace_limit", message, status=Status.EXHAUSTED))
     elif entries:

@@ -14,6 +14,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from pullsmith_wire.addresses import AddressRefused
 from pullsmith_wire.protocol import MODEL_PATH_HEADER, RELAYED_HEADER
 from runs.agent.pricing import Usage
+from runs.database.threads import in_database
 from runs.engine import budget
 from runs.engine.endings import fail_run
 from runs.failures import Failure
@@ -22,7 +23,6 @@ from runs.gateway.dialects import DIALECTS, Json
 from runs.gateway.door import Reply, door, json_in
 from runs.gateway.metering import Meter
 from runs.keys import model_key, redactor_for
-from runs.live import in_database
 from runs.models import Attempt, ModelCall, Run
 from workspaces import outbound
 from workspaces.redaction import Redactor

@@ -7,8 +7,8 @@ from datetime import timedelta
 from django.utils import timezone
 
 from pullsmith_wire.protocol import ANSWER_LIMIT
+from runs.database.threads import in_database
 from runs.keys import redactor_for
-from runs.live import in_database
 from runs.models import Run, ToolUse
 from runs.questions import Unanswered
 from runs.tools.base import ToolError

@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field
 
 from pullsmith_wire.protocol import ANSWER_LIMIT, PUBLISH
 from pullsmith_wire.text import shorten
+from runs.database.threads import in_database
 from runs.engine.endings import fail_run
 from runs.failures import Failure
 from runs.gateway.once import OTHER_ARGUMENTS, once
 from runs.keys import redactor_for
-from runs.live import in_database
 from runs.models import Attempt, Question, Status, Work
 from runs.models.settings import Mode
 from runs.questions import Unanswered, ask
@@ -58,7 +58,6 @@ async def carry_out(attempt: Attempt, body: dict[str, Any]) -> dict[str, Any]:
 async def _call(attempt: Attempt, request: _Request) -> str:
     if attempt.run.is_ending:
         raise Failure("run_over", "The run is over.")
-    await in_database(attempt.refresh_from_db, fields=["job"])
     if request.name == PUBLISH:
         return await _ask_to_publish(attempt, request.call)
     offered = {tool["name"] for tool in attempt.job["tools"]}

@@ -5,14 +5,14 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
-from runs.downloads import download, download_patch
+from runs.database.news import CONTROL_CHANNEL, subscription, wait_for
+from runs.database.threads import in_database
 from runs.failures import Failure
 from runs.gateway import intake, orders, screenshots, tool_calls
 from runs.gateway.door import door, json_in
 from runs.keys import redactor_for, ssh_login
-from runs.live import in_database, subscription, wait_for
 from runs.models import Attempt, SetupCache
-from runs.trace import CONTROL_CHANNEL
+from runs.storage.downloads import download, download_patch
 from workspaces.errors import NotFound
 from workspaces.validation import parse
 

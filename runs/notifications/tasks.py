@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from runs.live import outside_database
+from runs.database.threads import outside_database
 from runs.models import Question
 from runs.models.notification import TEST, Notification, Notifier
 from runs.notices import wake_notifier

@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 
 from runs.models import Question, Run
-from runs.outputs import open_questions
+from runs.reports.outputs import open_questions
 
 register = template.Library()
 

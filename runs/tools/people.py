@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from runs.live import in_database
+from runs.database.threads import in_database
 from runs.models import Attempt, Question
 from runs.questions import ask
 from runs.tools.base import ToolCall

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
+from runs.database.threads import in_database
 from runs.failures import Failure
-from runs.live import in_database
 from runs.models import Attempt, Status
 from runs.models.attempt import Description
 from runs.tools.base import ToolCall

@@ -4,7 +4,7 @@ from django.db import transaction
 from pydantic import Field
 
 from pullsmith_wire.reading import repository_path
-from runs.live import in_database
+from runs.database.threads import in_database
 from runs.models import Attempt, Review
 from runs.models.review import ChangedFile, Finding, Severity, Side, Verdict
 from runs.tools.base import ToolCall, ToolError

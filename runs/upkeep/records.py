@@ -13,14 +13,14 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django_q.models import OrmQ, Task
 
-from runs import stored_files
-from runs.locks import BACKUP, is_held_elsewhere
+from runs.database.locks import BACKUP, is_held_elsewhere
 from runs.models import Firing, Heartbeat, Run, SetupCache, Work
 from runs.models.host import Host
 from runs.models.notification import Notification
 from runs.notifications import tasks as notifications
 from runs.queue import SHARED_QUEUE
 from runs.sandboxes.setup_cache import KEPT_UNUSED
+from runs.storage import stored_files
 from runs.trace import note
 from runs.triggers import log as firings
 

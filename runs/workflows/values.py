@@ -8,7 +8,7 @@ from typing import Any
 
 from runs.actions import tags
 from runs.models.workflow import StepItem, StepRun
-from runs.outputs import outputs_of
+from runs.reports.outputs import outputs_of
 from workspaces.errors import Invalid
 from workspaces.json_input import read_object
 from workspaces.validation import Input, parse

@@ -62,7 +62,7 @@ def test_a_bad_filter_is_refused_by_name(client, home, api, query):
 
 
 def test_a_common_word_finds_all_its_runs(api, names, monkeypatch):
-    monkeypatch.setattr("runs.filters._MANY_MATCHES", 1)
+    monkeypatch.setattr("runs.reports.filters._MANY_MATCHES", 1)
 
     assert [run["title"] for run in api.get("/runs?q=f").json()["items"]] == [CART, FORM]
 

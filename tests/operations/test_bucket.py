@@ -6,8 +6,8 @@ from django.http import HttpRequest
 
 from pullsmith import hosts, storage
 from pullsmith.errors import OperatorError
-from runs.bucket import Bucket
 from runs.failures import Setback
+from runs.storage.bucket import Bucket
 
 
 @pytest.fixture

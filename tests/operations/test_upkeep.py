@@ -7,11 +7,12 @@ from django.core.files.base import ContentFile
 from django_q.models import OrmQ
 
 from pullsmith import home, runner_release
-from runs import stored_files, upkeep
-from runs.live import connection_parameters
-from runs.locks import BACKUP
+from runs import upkeep
+from runs.database.locks import BACKUP
+from runs.database.news import connection_parameters
 from runs.models import Attachment, SetupCache, Work
 from runs.models.notification import Notification, Notifier
+from runs.storage import stored_files
 from runs.trace import record
 from tests.operations.rows import add_host, add_run, ago
 

@@ -6,8 +6,9 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
 
-from runs import feed, live
-from runs.followers import Follower
+from runs.database import news, threads
+from runs.live import feed
+from runs.live.followers import Follower
 from runs.models import Run
 from runs.trace import Entry, append
 from tests.support.history import add_history
@@ -48,7 +49,7 @@ def test_a_page_that_was_allowed_is_refused_after(loss, owner, run, django_asser
     headers = {"cookie": f"sessionid={key}", "host": "here", "origin": "http://here"}
     follower = Follower(headers, run.pk)
     assert follower.is_allowed()
-    with django_assert_num_queries(1):
+    with django_assert_num_queries(0):  # the one prepared statement goes past the ORM
         assert follower.is_allowed()
 
     LOSSES[loss](owner, key)
@@ -77,10 +78,10 @@ def test_followers_share_a_rendering_and_late_or_slow_ones_miss_nothing(run):
         return numbers
 
     async def add(count):
-        await live.in_database(append, run, [Entry("note", {"text": "Hello"})] * count)
+        await threads.in_database(append, run, [Entry("note", {"text": "Hello"})] * count)
 
     async def scene():
-        listening = asyncio.create_task(live.listen())
+        listening = asyncio.create_task(news.listen())
         *quick, slow, leaver = streams = [follow() for _ in range(5)]
         assert await asyncio.gather(*map(anext, streams)) == [[]] * 5
         leaving = asyncio.create_task(read(leaver))
@@ -91,13 +92,13 @@ def test_followers_share_a_rendering_and_late_or_slow_ones_miss_nothing(run):
         assert await reading == [list(range(1, 1201))] * 3
         assert rendered == list(range(1, 1201))
 
-        await live.in_database(this_run.update, finished_at=timezone.now())
+        await threads.in_database(this_run.update, finished_at=timezone.now())
         await add(1)
         assert await read(slow) == list(range(1, 1202))
         assert await read(follow(after=700)) == list(range(701, 1202))
         assert [await read(stream) for stream in quick] == [[1201]] * 3
         listening.cancel()
 
-    live.outside_database(scene())
+    threads.outside_database(scene())
 
     assert not feed._feeds

@@ -62,7 +62,8 @@ def test_workers_import_only_the_sdk_that_is_in_use(monkeypatch):
     monkeypatch.setenv("PULLSMITH_SANDBOX", "bubblewrap,e2b")
     program = """
 import django, sys; django.setup()
-from runs import engine, sandboxes
+from runs import engine
+from runs import sandboxes
 def loaded(): print(*sorted(sys.modules.keys() & {"e2b", "daytona"}), end=";")
 sandboxes.problem(); loaded(); engine.preload(); loaded()
 """

@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from pullsmith_wire.addresses import AddressRule
+from runs.database.threads import outside_database
 from runs.failures import Failure
-from runs.live import outside_database
 from runs.tools.base import ToolError
 from runs.tools.workspace.checking import check_tool
 from runs.tools.workspace.mail import SendEmail

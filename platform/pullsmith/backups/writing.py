@@ -19,8 +19,8 @@ from django.utils import timezone
 from pullsmith import environment, hosts
 from pullsmith.backups import FILES, MANIFEST, TABLES, Manifest, tables
 from pullsmith.errors import OperatorError
-from runs import stored_files
-from runs.locks import BACKUP, holding
+from runs.database.locks import BACKUP, holding
+from runs.storage import stored_files
 
 # These describe running processes, or can be made again. With the Installation row, a restored
 # copy would take the original's rented sandboxes for its own orphans.

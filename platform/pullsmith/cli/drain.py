@@ -12,7 +12,7 @@ from pullsmith.errors import OperatorError
 def run(arguments: Namespace) -> None:
     with opened():
         from pullsmith import hosts
-        from runs.locks import SLOTS, exclusively
+        from runs.database.locks import SLOTS, exclusively
         from runs.models.host import Host
 
         chosen = Host.objects.all()

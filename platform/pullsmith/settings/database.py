@@ -3,7 +3,9 @@
 from pullsmith import environment, postgres
 
 _database = environment.database("DATABASE_URL") or postgres.django_settings()
-_database["OPTIONS"] = {"connect_timeout": 10, **_database.get("OPTIONS", {})}
+# Only for `runs.database.prepared`: Django's own cursors never prepare a statement.
+_preparing = {"prepare_threshold": 5, "options": "-c plan_cache_mode=force_generic_plan"}
+_database["OPTIONS"] = {"connect_timeout": 10, **_preparing, **_database.get("OPTIONS", {})}
 _database["CONN_HEALTH_CHECKS"] = True
 if environment.text("PULLSMITH_ROLE") == "web":
     # Never in the cluster: forked workers would share the pool's sockets and mix up replies.

@@ -1,18 +1,18 @@
 """The worker child: a django-q2 cluster."""
 
-import gc
 import signal
 
 from django import db
 
 from pullsmith import database
-from pullsmith.supervision import lifeline
+from pullsmith.supervision import garbage, lifeline
 
 
 def main() -> None:
     lifeline.hold()
-    database.set_up_django()
-    _preload()
+    with garbage.never_collected():
+        database.set_up_django()
+        _preload()
     _run_cluster()
 
 
@@ -22,7 +22,6 @@ def _preload() -> None:
 
     engine.preload()
     db.connections.close_all()
-    gc.freeze()  # or each worker's collector would touch, and so copy, the shared pages
 
 
 def _run_cluster() -> None:

@@ -11,7 +11,7 @@ from django.conf import settings
 
 from pullsmith import database, environment, files, home, runner_release, runtime
 from pullsmith.errors import OperatorError
-from pullsmith.supervision import signals
+from pullsmith.supervision import garbage, signals
 from pullsmith.supervision.listener import is_on_every_address, local_url
 
 
@@ -25,7 +25,8 @@ def run(*, listener: socket.socket | None, workers: bool) -> None:
             _claim_data_dir(stack.enter_context(files.open_private(home.lock_file("workers"))))
         if listener:
             _default_public_url(listener)
-        database.set_up_django()
+        with garbage.never_collected():
+            database.set_up_django()
         stack.enter_context(database.connected())
         database.migrate()
         _install_pi()

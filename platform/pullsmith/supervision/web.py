@@ -7,7 +7,7 @@ import sys
 import uvicorn
 
 from pullsmith import settings
-from pullsmith.supervision import lifeline
+from pullsmith.supervision import garbage, lifeline
 
 
 def main() -> None:
@@ -26,6 +26,8 @@ def main() -> None:
         timeout_keep_alive=75,  # longer than a reverse proxy keeps an idle connection
         timeout_graceful_shutdown=2,  # streams and long polls never end by themselves
     )
+    with garbage.never_collected():
+        config.load()
     uvicorn.Server(config).run(sockets=[listener])
 
 

@@ -11,8 +11,8 @@ from pullsmith_wire.protocol import (
     MAX_PATCH_BYTES,
     PREFIX,
 )
+from runs.database.threads import in_database
 from runs.gateway.door import is_run_token
-from runs.live import in_database
 from workspaces.documents.reading import LARGEST_FILE
 
 MAX_BODY_BYTES = 2 * 1024 * 1024

@@ -8,9 +8,9 @@ import httpx
 
 from pullsmith_wire.addresses import AddressRefused
 from runs.agent.catalog import base_url_of
+from runs.database.threads import outside_database
 from runs.failures import Failure
 from runs.keys import Key, stored_secret
-from runs.live import outside_database
 from runs.tools.base import ToolError
 from runs.tools.search.providers import search
 from workspaces import outbound

@@ -5,8 +5,8 @@ import json
 from django.db.models import F
 from pydantic import Field
 
+from runs.database.threads import in_database
 from runs.keys import search_key
-from runs.live import in_database
 from runs.models import Attempt, Run
 from runs.tools.base import ToolCall, ToolError
 from runs.tools.search.providers import search

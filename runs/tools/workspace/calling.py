@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from runs.live import in_database
+from runs.database.threads import in_database
 from runs.models import OfferedTool, Run
 from runs.tools.base import ToolError
 from runs.tools.workspace.base import Sender

@@ -1,7 +1,7 @@
 """Tries a tool's credential. No message is sent and no tool is called."""
 
+from runs.database.threads import outside_database
 from runs.failures import Failure
-from runs.live import outside_database
 from runs.tools.base import ToolError
 from runs.tools.workspace import mail, mcp_tools, slack
 from workspaces.models import Credential

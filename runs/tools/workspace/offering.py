@@ -7,8 +7,8 @@ from typing import NamedTuple
 from django.db import transaction
 
 from pullsmith_wire.protocol import ToolSpec
+from runs.database.threads import outside_database
 from runs.failures import Failure
-from runs.live import outside_database
 from runs.models import OfferedTool, Run
 from runs.tools.base import ToolError
 from runs.tools.workspace import portable

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from django.http import HttpResponse
 
-from runs.filters import RunFilter, find_runs
 from runs.models import Block, Status
 from runs.models.settings import Mode
+from runs.reports.filters import RunFilter, find_runs
 from runs.views.dashboard.rows import as_rows, fingerprint_rows
 from runs.views.polling import has_seen, render_polled, unchanged
 from workspaces.models import Membership, Role

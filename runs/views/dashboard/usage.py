@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from runs.models.usage import this_month
-from runs.usage import Day, Usage, measure_usage, read_month
+from runs.reports.usage import Day, Usage, measure_usage, read_month
 from runs.views.dashboard.charts import Chart, Column, draw_chart
 from workspaces.models import Role
 from workspaces.views.guard import Visit, workspace_page

@@ -6,8 +6,8 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from runs.actions.stop import stop_run
-from runs.downloads import download_attachment, download_patch
 from runs.models import Attachment, Run
+from runs.storage.downloads import download_attachment, download_patch
 from runs.views.posting import sent
 from runs.views.run_page import timeline
 from workspaces.access import access

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from runs.github.patches import CUT_MARK
 from runs.models import Review, Run
 from runs.models.settings import Mode
-from runs.outputs import work_of
+from runs.reports.outputs import work_of
 from runs.views.run_page import findings
 from runs.views.run_page.diff import read_diff
 from runs.views.run_page.highlighting import highlight

@@ -7,9 +7,9 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.auth.models import AnonymousUser
-from django.db import connection
 from django.http import HttpRequest, parse_cookie
 
+from runs.database import prepared
 from runs.models import Run
 from workspaces.access import access_workspace, authenticate_token
 from workspaces.errors import NotFound
@@ -18,13 +18,14 @@ from workspaces.models import User
 # The version of every row on which a session's access depends. Hundreds of open pages ask every
 # few seconds, and the four queries of a full check were a quarter of the web process's work.
 _VERSIONS = """
-SELECT workspace.xmin::text,
-    (SELECT xmin::text FROM django_session WHERE session_key = %s AND expire_date > now()),
+SELECT workspace.xmin::text AS workspace,
+    (SELECT xmin::text AS session FROM django_session
+        WHERE session_key = %(session)s AND expire_date > now()),
     ARRAY(SELECT member.xmin::text || ' ' || person.xmin::text FROM workspaces_membership member
         JOIN workspaces_user person ON person.id = member.user_id
-        WHERE member.workspace_id = workspace.id)
+        WHERE member.workspace_id = workspace.id) AS members
 FROM runs_run run JOIN workspaces_workspace workspace ON workspace.id = run.workspace_id
-WHERE run.id = %s
+WHERE run.id = %(run)s
 """
 
 
@@ -44,9 +45,7 @@ class Follower:
         return is_allowed
 
     def _read_versions(self) -> Any:
-        with connection.cursor() as cursor:
-            cursor.execute(_VERSIONS, [_session_key(self._headers), self._run_id])
-            return cursor.fetchone()
+        return prepared.row(_VERSIONS, session=_session_key(self._headers), run=self._run_id)
 
 
 def _may_follow(headers: dict[str, str], run_id: UUID) -> bool:

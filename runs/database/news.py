@@ -3,40 +3,26 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any
 from uuid import UUID
 
 import psycopg
-from channels.db import DatabaseSyncToAsync
 from django.db import connection
-
-from runs.trace import CONTROL_CHANNEL, EVENTS_CHANNEL
 
 logger = logging.getLogger(__name__)
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+EVENTS_CHANNEL = "pullsmith_events"
+CONTROL_CHANNEL = "pullsmith_control"
 
 _waiters: dict[tuple[str, str], set[asyncio.Event]] = defaultdict(set)
 
 
-async def in_database(
-    function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
-) -> Result:
-    """Run blocking code in a thread that hands its connection back straight afterwards."""
-    in_thread = DatabaseSyncToAsync(function, thread_sensitive=False)
-    return cast(Result, await in_thread(*args, **kwargs))
-
-
-def outside_database(work: Coroutine[Any, Any, Result]) -> Result:
-    """The reverse: from blocking code, wait for the network with the connection handed back."""
-    if not connection.in_atomic_block:
-        connection.close()
-    with ThreadPoolExecutor(1) as thread:  # this one may have an event loop already
-        return thread.submit(asyncio.run, work).result()
+def notify(channel: str, subject: object) -> None:
+    """PostgreSQL delivers this when the transaction commits, and not at all if it does not."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_notify(%s, %s)", [channel, str(subject)])
 
 
 def connection_parameters() -> dict[str, Any]:

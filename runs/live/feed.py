@@ -1,16 +1,18 @@
 """Follows a run's trace. Followers that keep up share one read and one rendering of it."""
 
 import asyncio
+import json
 import random
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from runs.live import in_database, subscription, wait_for
-from runs.models import Event, Run
-from runs.trace import EVENTS_CHANNEL
+from runs.database import prepared
+from runs.database.news import EVENTS_CHANNEL, subscription, wait_for
+from runs.database.threads import in_database
+from runs.models import Event
 
 Render = Callable[[Event], str]
 
@@ -18,6 +20,15 @@ _PAGE = 500
 _QUIET_SECONDS = 5
 _PERMIT_SECONDS = 5
 _RENEW_AFTER_SECONDS = (3.5, 4.5)  # a range, so that those who connect together drift apart
+
+# One statement, so that the run's state fits its events: the last commits together with its end.
+_UNREAD = """
+SELECT last_seq, finished_at IS NOT NULL AS is_over, unread.* FROM runs_run LEFT JOIN (
+    SELECT seq, type, at, data::text FROM runs_event
+    WHERE run_id = %(run)s AND seq > %(after)s::bigint ORDER BY seq LIMIT %(most)s
+) unread ON true
+WHERE id = %(run)s ORDER BY seq
+"""
 
 
 class _Batch(NamedTuple):
@@ -130,11 +141,12 @@ def _joined(run_id: UUID, render: Render) -> Iterator[_Feed]:
 
 def _read(run_id: UUID, after: int | None, render: Render) -> _Batch:
     """With no `after`, from the present end of the trace."""
-    # The run first: its last event commits together with its end.
-    state = Run.objects.filter(pk=run_id).values_list("last_seq", "finished_at").first()
-    end, is_over = (state[0], state[1] is not None) if state else (0, True)
-    after = end if after is None else after
-    unread = Event.objects.filter(run_id=run_id, seq__gt=after, seq__lte=end)
-    frames = {event.seq: render(event) for event in unread[:_PAGE]} if after < end else {}
+    rows = prepared.rows(_UNREAD, run=run_id, after=after, most=_PAGE)
+    end, is_over = (rows[0].last_seq, rows[0].is_over) if rows else (0, True)
+    frames = {row.seq: render(_event(run_id, row)) for row in rows if row.seq}
     last = max(frames) if len(frames) == _PAGE else end
-    return _Batch(after, last, frames, is_final=is_over and last == end)
+    return _Batch(end if after is None else after, last, frames, is_final=is_over and last == end)
+
+
+def _event(run_id: UUID, row: Any) -> Event:
+    return Event(run_id=run_id, seq=row.seq, type=row.type, at=row.at, data=json.loads(row.data))

@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db.models import FileField
 
-from runs.locks import BACKUP, is_held_elsewhere
+from runs.database.locks import BACKUP, is_held_elsewhere
 from runs.models.sandbox import Installation
 
 _MARKS = "installations"

@@ -1,0 +1,19 @@
+"""Keeps Python's collector away from what is imported, which lives as long as the process."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def never_collected() -> Iterator[None]:
+    """Collecting would slow the imports, and later stop every stream to walk them all again.
+
+    In a forked worker it would also touch, and so copy, the pages that it shares with the others.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -1,0 +1,1 @@
+"""What we need of PostgreSQL beyond the ORM."""

@@ -1,0 +1,1 @@
+"""Following a run as it happens, for sockets and event streams alike."""

@@ -1,0 +1,1 @@
+"""Patches, attachments and caches, on a disk or in a bucket."""
