@@ -27,9 +27,11 @@ FROM_THE_RUNNER = ("text", "message", "tool_call", "tool_result")
 
 
 def turn(number, chance):
-    """The agent thinks, streams a sentence and calls a tool."""
+    """The agent thinks, streams a sentence and calls a tool. Every third call changes a file."""
     timing = {"delay": chance.uniform(*THINKING_SECONDS), "pace": 1 / WORDS_A_SECOND}
-    return call("read", path="app.py", limit=number + 1).but(text=SENTENCE, **timing)
+    reading = call("read", path="app.py", limit=number + 1)
+    writing = call("bash", command=f"echo {number} >> notes.txt")
+    return (writing if number % 3 == 2 else reading).but(text=SENTENCE, **timing)
 
 
 def start_working(team, chance, barrier):

@@ -23,13 +23,13 @@ _CIRCLES = (
 
 class Agent:
     def __init__(
-        self, pi: Pi, journal: Journal, tools: Tools, inbox: Inbox, on_tool_end: Callable[[], None]
+        self, pi: Pi, journal: Journal, tools: Tools, inbox: Inbox, on_change: Callable[[], None]
     ) -> None:
         self._pi = pi
         self._journal = journal
         self._tools = tools
         self._inbox = inbox
-        self._on_tool_end = on_tool_end
+        self._on_change = on_change  # files may have changed
         self._transcript = Transcript(journal)
         self._repetition = Repetition()
         self._arguments: dict[str, Any] = {}
@@ -117,10 +117,11 @@ class Agent:
         return last
 
     def _after_tool(self, arguments: Any, event: Message) -> None:
-        self._on_tool_end()
+        name = str(event.get("toolName"))
+        if name != "read":
+            self._on_change()
         self._tool_calls += 1
         self._failed_calls += bool(event.get("isError"))
-        name = str(event.get("toolName"))
         times = self._repetition.count(name, arguments, text_of(event.get("result")))
         if times >= STOP_AT:
             message = f"The agent made the same {name} call {times} times, with the same result."

@@ -16,7 +16,7 @@ from pullsmith_wire.protocol import MAX_EVENT_BATCH, Event
 logger = logging.getLogger(__name__)
 
 _BATCH_BYTES = 1024 * 1024
-_LINGER_SECONDS = 0.025  # events come in bursts, and each request costs the platform a transaction
+_LINGER_SECONDS = 0.010  # events come in bursts, and each request costs the platform a transaction
 
 
 class Journal:

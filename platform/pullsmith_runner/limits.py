@@ -13,6 +13,9 @@ _CGROUPS = Path("/sys/fs/cgroup")
 _RECORD = layout.PRIVATE / "cgroups"
 _MB = 1024 * 1024
 _EXITING = 0x4  # among a process's flags
+# When the processors are short, pages and live events come before the agents' builds.
+_NICENESS = 6
+_CPU_WEIGHTS = {"cpu.weight": 25, "cpu.shares": 256}  # that niceness, in cgroups of version 2 and 1
 
 
 class Watchdog:
@@ -30,6 +33,8 @@ class Watchdog:
     def confine(self, pid: int) -> None:
         with suppress(OSError):  # should the host itself run out, the agent goes first
             Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, pid, _NICENESS)
 
     def exceeded(self, roots: Iterable[int]) -> str | None:
         """`memory`, `process` or None."""
@@ -49,10 +54,14 @@ class Cgroup(Watchdog):
         super().__init__(limits)
         name = f"pullsmith-{Path.cwd().name}"
         self._memory, self._pids = memory_parent / name, pids_parent / name
+        self._groups = {self._memory, self._pids}
+        if cpu_parent := _parent_for("cpu"):
+            self._groups.add(cpu_parent / name)
         release(Path.cwd())
-        _RECORD.write_text(f"{self._memory}\n{self._pids}")
-        self._memory.mkdir(exist_ok=True)
-        self._pids.mkdir(exist_ok=True)
+        _RECORD.write_text("\n".join(map(str, self._groups)))
+        for group in self._groups:
+            group.mkdir(exist_ok=True)
+            _lower_weight(group)
         self._is_v2 = (self._memory / "memory.max").exists()
         memory_limit = "memory.max" if self._is_v2 else "memory.limit_in_bytes"
         (self._memory / memory_limit).write_text(str(limits["memory_mb"] * _MB))
@@ -60,7 +69,7 @@ class Cgroup(Watchdog):
 
     def confine(self, pid: int) -> None:
         super().confine(pid)
-        for group in {self._memory, self._pids}:
+        for group in self._groups:
             (group / "cgroup.procs").write_text(str(pid))
 
     def exceeded(self, roots: Iterable[int]) -> str | None:
@@ -113,6 +122,13 @@ def is_alive(pid: int) -> bool:
         return not int(fields[6]) & _EXITING
     except (OSError, IndexError):
         return False
+
+
+def _lower_weight(group: Path) -> None:
+    """Niceness counts only within a session where the kernel groups by those, as most do."""
+    for name, weight in _CPU_WEIGHTS.items():
+        if (group / name).exists():
+            (group / name).write_text(str(weight))
 
 
 def _parent_for(controller: str) -> Path | None:

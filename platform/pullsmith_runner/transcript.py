@@ -11,7 +11,7 @@ from pullsmith_wire.protocol import ANSWER_LIMIT, EVENT_TEXT_LIMIT
 from pullsmith_wire.text import shorten
 
 _TEXT_LIMIT = 2 * EVENT_TEXT_LIMIT
-_FLUSH_SECONDS = 0.05
+_FLUSH_SECONDS = 0.1  # often enough to read as typing
 _UNFINISHED_WORD = re.compile(r"[!-~]*\Z")
 _LONGEST_KEY = 8192
 

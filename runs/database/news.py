@@ -59,10 +59,13 @@ def subscription(channel: str, run_id: UUID) -> Iterator[asyncio.Event]:
             del _waiters[key]
 
 
-async def wait_for(news: asyncio.Event, seconds: float) -> None:
+async def wait_for(news: asyncio.Event, seconds: float) -> bool:
+    """Returns whether there was news."""
     with suppress(TimeoutError):
         await asyncio.wait_for(news.wait(), seconds)
+    there_was_news = news.is_set()
     news.clear()
+    return there_was_news
 
 
 def _wake(*keys: tuple[str, str]) -> None:

@@ -1,6 +1,7 @@
 """Reserves a model call's worst-case cost before it is made, and settles it afterwards.
 
-Locks are taken in one order everywhere: the month's spend, then the run.
+Locks are taken in one order everywhere: the run, then the month's spend. All of a workspace's runs
+share that row, so it is locked as late as can be, and for a reservation only if there is a budget.
 """
 
 import copy
@@ -37,12 +38,11 @@ _ROOMY_OUTPUT = 16_000
 _ASSUMED_OUTPUT = 32_000
 
 _COUNT_CALL = """
-WITH spend AS (
-    SELECT id AS spend_id, cost AS spent FROM runs_monthlyspend
-    WHERE workspace_id = %(workspace)s AND month = %(month)s FOR NO KEY UPDATE
+UPDATE runs_run run SET model_calls = model_calls + 1 WHERE id = %(run)s
+RETURNING deadline_at, paused_at, model_calls, cost, (
+    SELECT id AS spend_id FROM runs_monthlyspend
+    WHERE workspace_id = run.workspace_id AND month = %(month)s
 )
-UPDATE runs_run SET model_calls = model_calls + 1 FROM spend WHERE id = %(run)s
-RETURNING spend_id, spent, deadline_at, paused_at, model_calls, cost
 """
 _INSERT_CALL = """
 INSERT INTO runs_modelcall (
@@ -76,16 +76,16 @@ class _Allowance:
 @transaction.atomic
 def reserve(run: Run, demand: Demand) -> tuple[ModelCall, int | None]:
     """Admit a call and return the output limit that it must carry. Raises Failure or Held."""
-    current, spend = _count_call(run)
+    current, spend_id = _count_call(run)
     if current.seconds_left <= 0:
         raise out_of_time(current)
     if current.model_calls > current.settings.max_steps:
         raise out_of_steps(current)
     # A call that reports no usage is charged by this size, which an image would blow up.
     size = min(demand.request_bytes, demand.most_input * BYTES_PER_TOKEN)
-    call = ModelCall(run=run, spend=spend, request_bytes=size)
+    call = ModelCall(run=run, spend_id=spend_id, request_bytes=size)
     output = demand.most_output
-    for allowance in _allowances(current, spend):
+    for allowance in _allowances(current, spend_id):
         wanted = output or _ASSUMED_OUTPUT
         output = _fit(run, allowance, demand.most_input, wanted)
         call.lowered_by = allowance.name if output < wanted else call.lowered_by
@@ -101,7 +101,6 @@ def keep_holding(call: ModelCall) -> None:
 @transaction.atomic
 def settle(call: ModelCall, usage: Usage, failure: Failure | None = None) -> None:
     run, cost = call.run, cost_of(call.run.model_spec, usage)
-    spend = MonthlySpend.objects.select_for_update(no_key=True).get(pk=call.spend_id)
     is_first = ModelCall.objects.filter(pk=call.pk, settled_at=None).update(
         settled_at=timezone.now(),
         input_tokens=usage.all_input,
@@ -112,9 +111,6 @@ def settle(call: ModelCall, usage: Usage, failure: Failure | None = None) -> Non
     )
     if not is_first:
         return
-    spend.cost += cost
-    spend.hosted_cost += cost if run.uses_hosted_key else 0
-    spend.save(update_fields=["cost", "hosted_cost"])
     Run.objects.filter(pk=run.pk).update(
         input_tokens=F("input_tokens") + usage.all_input,
         output_tokens=F("output_tokens") + usage.output,
@@ -130,7 +126,10 @@ def settle(call: ModelCall, usage: Usage, failure: Failure | None = None) -> Non
         cost=float(cost),
         durationMs=round(seconds * 1000),
     )
-    warn_if_nearly_spent(run.workspace, spend)
+    MonthlySpend.objects.filter(pk=call.spend_id).update(
+        cost=F("cost") + cost, hosted_cost=F("hosted_cost") + (cost if run.uses_hosted_key else 0)
+    )
+    warn_if_nearly_spent(run.workspace, call.spend_id)
 
 
 def settle_abandoned_calls() -> None:
@@ -140,17 +139,17 @@ def settle_abandoned_calls() -> None:
         settle(call, usage, Failure("call_abandoned", "The platform restarted during the call."))
 
 
-def _count_call(run: Run) -> tuple[Run, MonthlySpend]:
-    """Both come back locked, with their figures up to date. A refusal rolls the count back."""
-    month = this_month()
-    found = prepared.row(_COUNT_CALL, run=run.pk, workspace=run.workspace_id, month=month)
-    if found is None:
-        MonthlySpend.objects.get_or_create(workspace=run.workspace, month=month)
-        found = prepared.row(_COUNT_CALL, run=run.pk, workspace=run.workspace_id, month=month)
+def _count_call(run: Run) -> tuple[Run, int]:
+    """The run, locked and up to date, and its month's spend. A refusal rolls the count back."""
+    found = prepared.row(_COUNT_CALL, run=run.pk, month=this_month())
     current = copy.copy(run)
     current.deadline_at, current.paused_at = found.deadline_at, found.paused_at
     current.model_calls, current.cost = found.model_calls, found.cost
-    return current, MonthlySpend(pk=found.spend_id, month=month, cost=found.spent)
+    return current, found.spend_id or _open_month(run).pk
+
+
+def _open_month(run: Run) -> MonthlySpend:
+    return MonthlySpend.objects.get_or_create(workspace=run.workspace, month=this_month())[0]
 
 
 def _insert(call: ModelCall) -> None:
@@ -159,11 +158,12 @@ def _insert(call: ModelCall) -> None:
     call.pk = prepared.row(_INSERT_CALL, **vars(call)).id
 
 
-def _allowances(run: Run, spend: MonthlySpend) -> list[_Allowance]:
+def _allowances(run: Run, spend_id: int) -> list[_Allowance]:
     allowances = []
     if (cap := run.settings.cost_cap) is not None:
         allowances.append(_Allowance("cost_limit", cap - run.cost, _held_by(run.calls.all())))
     if (budget := run.workspace.monthly_budget_usd) is not None:
+        spend = MonthlySpend.objects.select_for_update(no_key=True).get(pk=spend_id)
         held = _held_by(spend.calls.all())
         allowances.append(_Allowance("monthly_budget", budget - spend.cost, held))
     return allowances

@@ -12,10 +12,12 @@ from workspaces.models import AuditEntry, Role, Workspace
 WARNING_SHARE = Decimal("0.8")
 
 
-def warn_if_nearly_spent(workspace: Workspace, spend: MonthlySpend) -> None:
-    """The caller holds the lock on `spend`."""
-    budget = workspace.monthly_budget_usd
-    if budget is None or spend.cost < budget * WARNING_SHARE or spend.warned_at_budget == budget:
+def warn_if_nearly_spent(workspace: Workspace, spend_id: int) -> None:
+    """The caller holds the lock on the month's spend."""
+    if (budget := workspace.monthly_budget_usd) is None:
+        return
+    spend = MonthlySpend.objects.get(pk=spend_id)
+    if spend.cost < budget * WARNING_SHARE or spend.warned_at_budget == budget:
         return
     spend.warned_at_budget = budget
     spend.save(update_fields=["warned_at_budget"])

@@ -42,8 +42,12 @@ async def control(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     with subscription(CONTROL_CHANNEL, attempt.run_id) as news:
         found = await in_database(orders.orders_for, attempt, asked.after)
         if asked.wait and not (found["stop"] or found["messages"]):
-            await wait_for(news, settings.LEASE_SECONDS / 4)
-            found = await in_database(orders.orders_for, attempt, asked.after)
+            # Near the deadline it is read again too, since a question may have stopped the clock.
+            seconds = settings.LEASE_SECONDS / 4
+            if await wait_for(news, seconds) or found["seconds_left"] < 4 * seconds:
+                found = await in_database(orders.orders_for, attempt, asked.after)
+            else:
+                found["seconds_left"] -= seconds  # the next poll reads the rest anew
     return JsonResponse(found)
 
 

@@ -2,8 +2,6 @@
 
 import asyncio
 import json
-import random
-import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
@@ -12,14 +10,13 @@ from uuid import UUID
 from runs.database import prepared
 from runs.database.news import EVENTS_CHANNEL, subscription, wait_for
 from runs.database.threads import in_database
+from runs.live.permits import Permit
 from runs.models import Event
 
 Render = Callable[[Event], str]
 
 _PAGE = 500
 _QUIET_SECONDS = 5
-_PERMIT_SECONDS = 5
-_RENEW_AFTER_SECONDS = (3.5, 4.5)  # a range, so that those who connect together drift apart
 
 # One statement, so that the run's state fits its events: the last commits together with its end.
 _UNREAD = """
@@ -48,7 +45,7 @@ async def follow(
     Followers share by `render`, so it must not depend on who is looking.
     `while_allowed` is asked every few seconds, so that someone who loses access stops seeing it.
     """
-    with _joined(run_id, render) as feed, closing(_Permit(while_allowed)) as permit:
+    with _joined(run_id, render) as feed, closing(Permit(while_allowed)) as permit:
         while True:
             batch = await feed.batch_after(after)
             if not await permit.holds():
@@ -57,33 +54,6 @@ async def follow(
             if batch.is_final:
                 return
             after = max(after, batch.last)
-
-
-class _Permit:
-    """Is renewed shortly before it lapses, so that events seldom wait for the check."""
-
-    def __init__(self, is_allowed: Callable[[], bool]) -> None:
-        self._is_allowed, self._checked_at = is_allowed, time.monotonic()
-        self._renewal = asyncio.create_task(self._renew())
-
-    async def holds(self) -> bool:
-        while self._renewal.done() or self._age() >= _PERMIT_SECONDS:
-            if not await self._renewal:
-                return False
-            self._renewal = asyncio.create_task(self._renew())
-        return True
-
-    def close(self) -> None:
-        self._renewal.cancel()
-
-    async def _renew(self) -> bool:
-        await asyncio.sleep(random.uniform(*_RENEW_AFTER_SECONDS) - self._age())
-        is_allowed = await in_database(self._is_allowed)
-        self._checked_at = time.monotonic()
-        return is_allowed
-
-    def _age(self) -> float:
-        return time.monotonic() - self._checked_at
 
 
 class _Feed:

@@ -16,13 +16,14 @@ _OVERFLOW = re.compile(r"too long|context (length|window|size)|maximum.*tokens|t
 
 def keep_waiting(run: Run) -> Wait:
     """The runner's report wakes the run. Looking in between only checks that the runner lives."""
-    seconds = settings.LEASE_SECONDS / 3
     oldest = run.questions.filter(state=Question.State.OPEN).first()
     if oldest is None:
-        return Wait(seconds)
-    if oldest.expires_at <= timezone.now():
+        return Wait(settings.LEASE_SECONDS)
+    seconds_to_answer = (oldest.expires_at - timezone.now()).total_seconds()
+    if seconds_to_answer <= 0:
         message = f"Nobody answered in time. The work so far is kept. The question: {oldest.text}"
         raise Failure("no_answer", message, status=Status.NEEDS_INPUT)
+    seconds = min(settings.LEASE_SECONDS, seconds_to_answer)
     return Wait(seconds, Status.WAITING, counts_as_time=False)
 
 

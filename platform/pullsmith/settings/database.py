@@ -9,7 +9,7 @@ _database["OPTIONS"] = {"connect_timeout": 10, **_preparing, **_database.get("OP
 _database["CONN_HEALTH_CHECKS"] = True
 if environment.text("PULLSMITH_ROLE") == "web":
     # Never in the cluster: forked workers would share the pool's sockets and mix up replies.
-    _database["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 20, "timeout": 10}
+    _database["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 24, "timeout": 10}
     _database["CONN_MAX_AGE"] = 0
 else:
     _database["CONN_MAX_AGE"] = 600
