@@ -12,7 +12,7 @@ def this_month() -> date:
 
 
 class MonthlySpend(models.Model):
-    """A workspace's settled cost in one month. Its row lock puts reservations in order."""
+    """A workspace's settled cost in one month. Under a budget, its row lock orders reservations."""
 
     workspace = models.ForeignKey(Workspace, on_delete=models.CASCADE)
     month = models.DateField(default=this_month)

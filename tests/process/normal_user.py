@@ -62,7 +62,7 @@ def _find_python() -> Path:
     for candidate in (Path(sys.executable).resolve(), Path("/usr/bin", name)):
         if candidate.exists() and _is_reachable(candidate):
             return candidate
-    pytest.skip(f"No {name} is installed where a normal user can run it.")
+    pytest.fail(f"Install {name} where a normal user can run it, such as /usr/bin.")
 
 
 def _borrow_pi(server: Server, target: Path) -> Path:
