@@ -1,5 +1,6 @@
 """A real install against the stand-ins, and the sampling that every benchmark shares."""
 
+import operator
 import os
 import shutil
 import statistics
@@ -16,6 +17,7 @@ from tests.support.server import Server, scratch_dir
 from tests.support.team import Team
 
 SAMPLES = int(os.environ.get("SAMPLES", 9))
+MOST_STOLEN = 0.03
 
 
 @contextmanager
@@ -95,5 +97,17 @@ class Verdicts:
 def judge(*measures):
     verdicts = Verdicts()
     for measure in measures:
-        measure(verdicts)
+        with minding_the_neighbours():
+            measure(verdicts)
     sys.exit(not verdicts.all_met)
+
+
+@contextmanager
+def minding_the_neighbours():
+    """A virtual machine that waits for its host's processors shows several times the latency."""
+    before = psutil.cpu_times()
+    yield
+    spent = type(before)(*map(operator.sub, psutil.cpu_times(), before))
+    share = spent.steal / (spent.user + spent.nice + spent.system)
+    if share > MOST_STOLEN:
+        print(f"Other virtual machines took {share:.0%} of the processor time. Measure again.")

@@ -12,7 +12,7 @@ from importlib import import_module
 
 from tests.support.server import RUNTIME_DIR, scratch_dir
 
-pytest_plugins = ["tests.support.fixtures"]
+pytest_plugins = ["tests.support.fixtures", "tests.support.tls"]
 
 _session = ExitStack()
 

@@ -14,8 +14,9 @@ _RECORD = layout.PRIVATE / "cgroups"
 _MB = 1024 * 1024
 _EXITING = 0x4  # among a process's flags
 # When the processors are short, pages and live events come before the agents' builds.
-_NICENESS = 6
-_CPU_WEIGHTS = {"cpu.weight": 25, "cpu.shares": 256}  # that niceness, in cgroups of version 2 and 1
+_NICENESS = 10
+_CPU_WEIGHT = 10  # that niceness, in a cgroup of version 2
+_ALL_SANDBOXES = "pullsmith-sandboxes"  # in version 1 they share a group, and weigh as one program
 
 
 class Watchdog:
@@ -55,13 +56,15 @@ class Cgroup(Watchdog):
         name = f"pullsmith-{Path.cwd().name}"
         self._memory, self._pids = memory_parent / name, pids_parent / name
         self._groups = {self._memory, self._pids}
-        if cpu_parent := _parent_for("cpu"):
-            self._groups.add(cpu_parent / name)
+        # Niceness counts only within a session where the kernel groups by those, as most do.
+        if (cpu_parent := _parent_for("cpu")) and cpu_parent != memory_parent:
+            self._groups.add(cpu_parent / _ALL_SANDBOXES / name)
         release(Path.cwd())
         _RECORD.write_text("\n".join(map(str, self._groups)))
         for group in self._groups:
-            group.mkdir(exist_ok=True)
-            _lower_weight(group)
+            group.mkdir(parents=True, exist_ok=True)
+        if (weight := self._memory / "cpu.weight").exists():
+            weight.write_text(str(_CPU_WEIGHT))
         self._is_v2 = (self._memory / "memory.max").exists()
         memory_limit = "memory.max" if self._is_v2 else "memory.limit_in_bytes"
         (self._memory / memory_limit).write_text(str(limits["memory_mb"] * _MB))
@@ -122,13 +125,6 @@ def is_alive(pid: int) -> bool:
         return not int(fields[6]) & _EXITING
     except (OSError, IndexError):
         return False
-
-
-def _lower_weight(group: Path) -> None:
-    """Niceness counts only within a session where the kernel groups by those, as most do."""
-    for name, weight in _CPU_WEIGHTS.items():
-        if (group / name).exists():
-            (group / name).write_text(str(weight))
 
 
 def _parent_for(controller: str) -> Path | None:

@@ -33,6 +33,12 @@ def test_an_agent_that_takes_too_much_fails_alone_and_keeps_its_work(own_install
     assert modest.wait().status == "succeeded"
 
 
+def test_the_agents_commands_give_way_to_the_platform(team):
+    run = team.run(bash("nice"), DONE)
+
+    assert int(run.data_of("tool_result")[0]["output"]) >= 10
+
+
 @pytest.mark.parametrize("what", ["memory", "process"])
 def test_the_watchdog_notices_where_there_is_no_cgroup(what, settings, monkeypatch):
     scratch = scratch_dir()

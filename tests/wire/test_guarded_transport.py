@@ -2,8 +2,6 @@
 
 import asyncio
 import functools
-import ssl
-import subprocess
 
 import httpx
 import pytest
@@ -20,22 +18,6 @@ def stub_dns(monkeypatch, settings):
         outbound, "AddressRule", functools.partial(AddressRule, resolver=to_loopback)
     )
     settings.ALLOW_HOSTS = ["llm.test", "other.test"]
-
-
-@pytest.fixture
-def tls(tmp_path, monkeypatch):
-    """A server's context for llm.test, with a certificate that SSL_CERT_FILE trusts."""
-    command = (
-        "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out ca.pem"
-        " -subj /CN=llm.test -addext subjectAltName=DNS:llm.test"
-    )
-    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "ca.pem", tmp_path / "key.pem")
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
-    outbound.tls_context.cache_clear()
-    yield context
-    outbound.tls_context.cache_clear()
 
 
 def get(origin, tls=None, on_port=lambda port: None):

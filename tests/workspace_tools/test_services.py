@@ -2,8 +2,6 @@
 
 import functools
 import json
-import ssl
-import subprocess
 
 import pytest
 
@@ -33,22 +31,6 @@ def send(tool, credential, **arguments):
 def names_lead_to_loopback(monkeypatch):
     rule = functools.partial(AddressRule, resolver=to_loopback)
     monkeypatch.setattr(outbound, "AddressRule", rule)
-
-
-@pytest.fixture
-def tls(tmp_path, monkeypatch):
-    """A server's context for mail.test, with a certificate that this process trusts."""
-    command = (
-        "openssl req -x509 -newkey ed25519 -nodes -keyout key.pem -out ca.pem"
-        " -subj /CN=mail.test -addext subjectAltName=DNS:mail.test"
-    )
-    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "ca.pem", tmp_path / "key.pem")
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
-    outbound.tls_context.cache_clear()
-    yield context
-    outbound.tls_context.cache_clear()
 
 
 def test_a_check_signs_in_and_sends_nothing(connect, slack, mailbox, tracker):

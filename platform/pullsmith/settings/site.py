@@ -69,6 +69,7 @@ UNFOLD = {
     "SITE_HEADER": "Pullsmith",
     "SITE_ICON": f"{STATIC_URL}icon.svg",
     "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}icon.svg"}],
+    "STYLES": [f"{STATIC_URL}css/admin.css"],
     "COLORS": {"primary": {"500": "#8189f4", "600": "#4a52c8", "700": "#3c43a8"}},
 }
 

@@ -117,7 +117,7 @@ def _facts(trigger: Trigger) -> dict[str, object]:
         return {"has_webhook_secret": bool(webhook_secrets(trigger.workspace.slug))}
     if trigger.kind == Kind.CRON and trigger.due_at:
         times = next_times(trigger.cron, trigger.timezone, trigger.due_at, 3)
-        return {"times": [f"{at.astimezone(trigger.zone):%a %-d %b, %H:%M}" for at in times]}
+        return {"times": [f"{at.astimezone(trigger.zone):%a %-d %b %Y, %H:%M}" for at in times]}
     return {}
 
 
