@@ -7,7 +7,6 @@ from contextlib import contextmanager
 
 from django.conf import settings
 from django.db import Error, connection
-from django.db.models import F, Q
 from django.utils import timezone
 
 from runs.models import Heartbeat, Run
@@ -15,22 +14,23 @@ from runs.models.heartbeat import lease
 
 logger = logging.getLogger(__name__)
 
+# One statement, so that the step number which comes back is surely this worker's own.
+_CLAIM = """
+UPDATE runs_run SET lease_until = %(until)s, next_wake_at = NULL, host = %(host)s,
+    step_number = step_number + 1, tries = tries + 1
+WHERE id = %(run)s AND finished_at IS NULL
+    AND (lease_until < %(now)s OR (lease_until IS NULL AND next_wake_at <= %(now)s))
+RETURNING *
+"""
+
 
 def claim(run_id: str) -> Run | None:
     """Return the run if it is due and free. A repeated or stale task gets None."""
     now = timezone.now()
-    due = Q(lease_until=None, next_wake_at__lte=now) | Q(lease_until__lt=now)
-    claimed = Run.objects.filter(due, pk=run_id, finished_at=None).update(
-        lease_until=now + lease(),
-        next_wake_at=None,
-        step_number=F("step_number") + 1,
-        tries=F("tries") + 1,
-        host=settings.HOST_ID,
-    )
-    if not claimed:
-        return None
-    run = Run.objects.get(pk=run_id)
-    run.load_related()
+    terms = {"run": run_id, "now": now, "until": now + lease(), "host": settings.HOST_ID}
+    run: Run | None = next(iter(Run.objects.raw(_CLAIM, terms)), None)
+    if run:
+        run.load_related()
     return run
 
 

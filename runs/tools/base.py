@@ -1,3 +1,4 @@
+import functools
 import inspect
 from typing import Any, ClassVar
 
@@ -17,6 +18,7 @@ class Arguments(Input):
     name: ClassVar[str]
 
     @classmethod
+    @functools.cache
     def spec(cls) -> ToolSpec:
         parameters: dict[str, Any] = flat_schema(cls)
         parameters.pop("description", None)

@@ -21,12 +21,17 @@ if [[ $woken ]]; then
   # The old index names objects that may be gone, as after a squash merge.
   rm /base/index
 fi
-git --git-dir=/base --work-tree=. -c checkout.workers=0 read-tree -u --reset "$sha"
-if [[ $woken ]]; then git --git-dir=/base --work-tree=. clean -ffdq; fi
 
-git init --quiet --template= --initial-branch="$branch"
-echo /base/objects > .git/objects/info/alternates
+# The agent's own .git is made while the files are written.
+{
+  git init --quiet --template= --initial-branch="$branch"
+  echo /base/objects > .git/objects/info/alternates
+  git config user.name "$name"
+  git config user.email "$email"
+  printf 'update %s %s\n' HEAD "$sha" "$@" | git update-ref --stdin
+} &
+git --git-dir=/base --work-tree=. -c checkout.workers=0 read-tree -u --reset "$sha"
+wait $!
+
+if [[ $woken ]]; then git --git-dir=/base --work-tree=. clean -ffdq; fi
 cp -p /base/index .git/index
-git config user.name "$name"
-git config user.email "$email"
-printf 'update %s %s\n' HEAD "$sha" "$@" | git update-ref --stdin
