@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, LiteralString, NamedTuple
 
 from django.utils import timezone
 
@@ -17,16 +17,19 @@ from workspaces.redaction import Redactor
 _KEPT_LONGER = {"prompt", "message"}
 
 # The update locks the run's row until commit, so events become visible in their order.
-_APPEND = """
-WITH run AS (
-    UPDATE runs_run SET last_seq = last_seq + %(count)s WHERE id = %(run)s
+_APPEND: LiteralString = """
+run AS (
+    UPDATE runs_run SET last_seq = last_seq + %(count)s
+    WHERE id = %(run)s AND EXISTS (SELECT FROM allowed)
     RETURNING id, last_seq - %(count)s AS latest, pg_notify(%(channel)s, id::text)
+), stored AS (
+    INSERT INTO runs_event (run_id, seq, type, at, data)
+    SELECT id, latest + number, type, at, data
+    FROM run, jsonb_to_recordset(%(events)s::jsonb)
+        AS event (number int, type text, at timestamptz, data jsonb)
+    ORDER BY number
 )
-INSERT INTO runs_event (run_id, seq, type, at, data)
-SELECT id, latest + number, type, at, data
-FROM run, jsonb_to_recordset(%(events)s::jsonb)
-    AS event (number int, type text, at timestamptz, data jsonb)
-ORDER BY number RETURNING seq
+SELECT id FROM run
 """
 
 
@@ -45,11 +48,18 @@ def note(run: Run, text: str) -> None:
 
 
 def append(run: Run, entries: Sequence[Entry]) -> None:
+    append_if(run, entries, "SELECT")
+
+
+def append_if(
+    run: Run, entries: Sequence[Entry], condition: LiteralString, /, **values: Any
+) -> bool:
+    """Only if the statement `condition` returns a row. What it writes commits with the events."""
     redactor = redactor_for(run)
     events = [_stored(entry, number, redactor) for number, entry in enumerate(entries, 1)]
-    prepared.rows(
-        _APPEND, run=run.pk, events=json.dumps(events), count=len(events), channel=EVENTS_CHANNEL
-    )
+    values |= {"run": run.pk, "events": json.dumps(events), "count": len(events)}
+    statement = f"WITH allowed AS ({condition}), {_APPEND}"
+    return bool(prepared.rows(statement, **values, channel=EVENTS_CHANNEL))
 
 
 def _stored(entry: Entry, number: int, redactor: Redactor) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import tempfile
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, Any, Literal, cast
+from typing import IO, Any, Literal, LiteralString, cast
 
 from django.core.files import File
 from django.db import transaction
@@ -16,7 +16,6 @@ from django.utils import timezone
 from pydantic import BaseModel, Field, ValidationError
 
 from pullsmith_wire.protocol import ANSWER_LIMIT, MAX_EVENT_BATCH
-from runs.database import prepared
 from runs.engine.endings import fail_run
 from runs.failures import Failure
 from runs.gateway.event_shapes import SHAPES
@@ -27,16 +26,16 @@ from runs.models.records import Figures
 from runs.queue import wake
 from runs.sandboxes import setup_cache
 from runs.storage.stored_files import discard
-from runs.trace import Entry, append, record
+from runs.trace import Entry, append_if, record
 from workspaces.errors import Forbidden, Invalid
 from workspaces.validation import parse
 
 _MOST_TRACE_BYTES = 256 * 1024 * 1024
 
-_LOCK_COUNTER = "SELECT acknowledged FROM runs_attempt WHERE id = %(attempt)s FOR NO KEY UPDATE"
-_ACKNOWLEDGE = """
-UPDATE runs_attempt SET acknowledged = %(number)s, stored_bytes = stored_bytes + %(size)s
-WHERE id = %(attempt)s RETURNING stored_bytes
+_ACKNOWLEDGE: LiteralString = """
+UPDATE runs_attempt SET acknowledged = %(last)s, stored_bytes = stored_bytes + %(size)s
+WHERE id = %(attempt)s AND acknowledged < %(first)s AND stored_bytes + %(size)s <= %(most)s
+RETURNING id
 """
 
 
@@ -67,21 +66,18 @@ class _Report(BaseModel):
     figures: dict[str, int] = Field({}, max_length=10)
 
 
-@transaction.atomic
 def take_events(attempt: Attempt, body: dict[str, Any]) -> None:
-    batch = parse(_Batch, body)
-    acknowledged = prepared.row(_LOCK_COUNTER, attempt=attempt.pk).acknowledged
-    fresh = [event for event in batch.events if event.number > acknowledged]
-    if not fresh:
-        return
-    entries = [entry for event in fresh if (entry := _entry(event))]
-    size = sum(len(json.dumps(entry.data)) + 200 for entry in entries)
-    totals = prepared.row(_ACKNOWLEDGE, attempt=attempt.pk, number=fresh[-1].number, size=size)
-    if totals.stored_bytes > _MOST_TRACE_BYTES:
-        message = f"The trace grew past {_MOST_TRACE_BYTES >> 20} MB."
-        fail_run(attempt.run, Failure("trace_limit", message, status=Status.EXHAUSTED))
-    elif entries:
-        append(attempt.run, entries)
+    """A batch whose reply was lost comes again, and perhaps with more events at its end."""
+    events = parse(_Batch, body).events
+    counter = Attempt.objects.filter(pk=attempt.pk).values_list("acknowledged", flat=True)
+    while events and not _store_if_new(attempt, events):
+        acknowledged = counter.first() or 0
+        fresh = [event for event in events if event.number > acknowledged]
+        if len(fresh) == len(events):  # so it was their size
+            message = f"The trace grew past {_MOST_TRACE_BYTES >> 20} MB."
+            fail_run(attempt.run, Failure("trace_limit", message, status=Status.EXHAUSTED))
+            return
+        events = fresh
 
 
 def take_work(attempt: Attempt, request: HttpRequest) -> None:
@@ -128,6 +124,22 @@ def take_report(attempt: Attempt, body: dict[str, Any]) -> None:
         run.figures, run.takes_messages = Figures(**totals), False
         run.save(update_fields=["figures", "takes_messages"])
     wake(Run.objects.only("host").get(pk=attempt.run_id))
+
+
+def _store_if_new(attempt: Attempt, events: list[_Event]) -> bool:
+    """In one statement, so that no lock is held while a busy web process gets to the next."""
+    entries = [entry for event in events if (entry := _entry(event))]
+    numbers = [event.number for event in events]
+    return append_if(
+        attempt.run,
+        entries,
+        _ACKNOWLEDGE,
+        attempt=attempt.pk,
+        first=min(numbers),
+        last=max(numbers),
+        size=sum(len(json.dumps(entry.data)) + 200 for entry in entries),
+        most=_MOST_TRACE_BYTES,
+    )
 
 
 def _entry(event: _Event) -> Entry | None:
