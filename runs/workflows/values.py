@@ -35,7 +35,7 @@ def items_of(step: StepRun, run_input: Any, values: dict[str, Any]) -> Sequence[
     if not isinstance(step.for_each, str):
         return step.for_each if step.is_loop else [None]
     found = tags.Tag.of(step.for_each).look_up("forEach", run_input, values)
-    items = json_in(found) if isinstance(found, str) else found
+    items = find_json(found) if isinstance(found, str) else found
     if not isinstance(items, list):
         raise Invalid({"forEach": f"{step.for_each} is not a list, and holds no JSON list."})
     if len(items) > step.max_items:
@@ -44,7 +44,7 @@ def items_of(step: StepRun, run_input: Any, values: dict[str, Any]) -> Sequence[
     return items
 
 
-def json_in(text: str) -> Any:
+def find_json(text: str) -> Any:
     """The text as JSON, or else its last code block that is JSON: models like to add prose."""
     for candidate in (text, *reversed(_FENCED.findall(text))):
         with suppress(Invalid, ValueError, RecursionError):
@@ -64,5 +64,5 @@ def _item_values(item: StepItem) -> dict[str, Any]:
     if item.run is None:
         return {"status": "failed"}
     run, answer = item.run, item.run.delivery.content
-    ours = {"output": answer, "json": json_in(answer), "status": run.status, "url": run.url}
+    ours = {"output": answer, "json": find_json(answer), "status": run.status, "url": run.url}
     return outputs_of(run).model_dump(mode="json") | ours

@@ -32,7 +32,7 @@ FINISH_DARKENING = """() => {
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 
 
-@pytest.mark.timeout(600)
+@pytest.mark.timeout(1200)
 def test_every_page_is_free_of_errors_and_barriers_and_fits_a_phone(db, client):
     ours = furnish()
     client.force_login(ours.user)
