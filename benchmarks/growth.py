@@ -1,12 +1,14 @@
 """Ten times the events, the runs and the diff, each against its smaller self on one install.
 
-Memory is the highest sample above the level before the work, Pi left out. SCALE changes the sizes.
+Memory is the highest sample above the level before the work, Pi left out. It is taken once, before
+freed memory can hide growth, and apart from the time, which sampling slows. SCALE sets the sizes.
 """
 
 import os
 import time
+from functools import partial
 
-from benchmarks.harness import finish, install, judge, until_idle
+from benchmarks.harness import finish, install, interleave, judge, until_idle
 from benchmarks.load import mb_beyond_pi, sampling
 from benchmarks.sessions import open_browser
 from tests.standins.model import call, calls
@@ -46,29 +48,33 @@ WORK = {
 }
 
 
-def cost_of(work, team, browser, size):
-    """Seconds and megabytes."""
+def megabytes_of(work, team):
     until_idle()
     before = mb_beyond_pi(team.server)
     with sampling(lambda: mb_beyond_pi(team.server), pause=0.2) as samples:
-        began = time.monotonic()
-        work(team, browser, size)
-        seconds = time.monotonic() - began
-    return seconds, max(max(samples) - before, NOISE_MB)
+        work()
+    return max(max(samples) - before, NOISE_MB)
+
+
+def seconds_of(work):
+    began = time.monotonic()
+    work()
+    return {"seconds": time.monotonic() - began}
 
 
 def compare(verdicts, name, work, size):
-    """On a new install, which has no freed memory from other work to hide growth in.
-
-    It keeps no spare sandbox, because that would be a larger help to the smaller size.
-    """
+    """With no spare sandbox, because that would be a larger help to the smaller size."""
     env = {"PULLSMITH_SPARE_SANDBOXES": "0", "PULLSMITH_RUNS_PER_HOST": str(size * TIMES)}
     with install(**env) as (team, _), open_browser(team.server) as browser:
         work(team, browser, 2)  # fills the caches
-        small, large = (cost_of(work, team, browser, count) for count in (size, size * TIMES))
-    for unit, more, fewer in zip(("Seconds", "MB"), large, small, strict=True):
-        what = f"{unit} for {size * TIMES:,} {name} and for {size:,}"
-        verdicts.ratio(what, more, fewer, at_most=TIMES)
+        small, large = (partial(work, team, browser, count) for count in (size, size * TIMES))
+        fewer_mb, more_mb = megabytes_of(small, team), megabytes_of(large, team)
+        got = interleave(small=partial(seconds_of, small), large=partial(seconds_of, large))
+    what = f"for {size * TIMES:,} {name} and for {size:,}"
+    verdicts.ratio(
+        f"Seconds {what}", got["large"]["seconds"], got["small"]["seconds"], at_most=TIMES
+    )
+    verdicts.ratio(f"MB {what}", more_mb, fewer_mb, at_most=TIMES)
 
 
 def measure(verdicts):

@@ -1,8 +1,9 @@
-"""Keeps Python's collector away from what is imported, which lives as long as the process."""
+"""Memory in long-lived processes: what is imported stays, and what start-up used goes."""
 
+import ctypes
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 
 @contextmanager
@@ -17,3 +18,10 @@ def never_collected() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def give_back() -> None:
+    """Return freed memory to the system. glibc would keep what migrations used for good."""
+    gc.collect()
+    with suppress(AttributeError):  # other C libraries have no such function
+        ctypes.CDLL(None).malloc_trim(0)

@@ -40,6 +40,7 @@ def run(*, listener: socket.socket | None, workers: bool) -> None:
         from pullsmith.supervision.supervisor import supervise
 
         hosts.join(workers=workers)
+        garbage.give_back()
         supervise(listener=listener, workers=workers)
 
 
