@@ -73,6 +73,11 @@ def stored_login(credential: Credential) -> SshLogin:
     return _login(stored, "secret", is_key="PRIVATE KEY" in stored["secret"])
 
 
+def env_of(run: Run) -> dict[str, str]:
+    """The variables that the run's commands get."""
+    return run.settings.env
+
+
 def signing_key(run: Run) -> str | None:
     return run.github_credential.reveal().get("signingKey") if run.github_credential else None
 

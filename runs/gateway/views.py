@@ -10,7 +10,7 @@ from runs.database.threads import in_database
 from runs.failures import Failure
 from runs.gateway import intake, orders, screenshots, tool_calls
 from runs.gateway.door import door, json_in
-from runs.keys import redactor_for, ssh_login
+from runs.keys import env_of, redactor_for, ssh_login
 from runs.models import Attempt, SetupCache
 from runs.storage.downloads import download, download_patch
 from workspaces.errors import NotFound
@@ -27,7 +27,9 @@ class _Position(BaseModel):
 @door("GET", hurried=True)
 def job(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     Attempt.objects.filter(pk=attempt.pk, launched_at=None).update(launched_at=timezone.now())
-    return JsonResponse(redactor_for(attempt.run).clean(attempt.job, _UNCUT))
+    stored = redactor_for(attempt.run).clean(attempt.job, _UNCUT)
+    # A job is stored, so the variables that are secret join it only now.
+    return JsonResponse(stored | {"env": env_of(attempt.run) if "reading" not in stored else {}})
 
 
 @door("GET", hurried=True)

@@ -6,6 +6,7 @@ from runs.github.mirror import GitFailed, Mirror
 from runs.github.writes import withhold_secrets
 from runs.keys import signing_key
 from runs.models import Run, Work
+from runs.storage.work import open_patch
 
 _SUBMODULE = b"160000"
 
@@ -71,7 +72,7 @@ def require_unmoved(run: Run) -> None:
 
 def build_tree(run: Run, mirror: Mirror, work: Work) -> str:
     """The patch is applied to an index alone. No file of it ever reaches the host's disk."""
-    with mirror.scratch() as folder, work.patch.open("rb") as patch:
+    with mirror.scratch() as folder, open_patch(work) as patch:
         index = {"GIT_INDEX_FILE": str(folder / "index")}
         try:
             mirror.git("read-tree", work.base_sha, variables=index)

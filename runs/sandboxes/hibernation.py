@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from runs import sandboxes
 from runs.failures import Failure
+from runs.keys import env_of
 from runs.models import Run, Sandbox
 
 logger = logging.getLogger(__name__)
@@ -21,7 +22,7 @@ def fingerprint(run: Run) -> str:
     settings = run.settings
     shape = [
         *(run.progress.repository.lower(), sandboxes.image()),
-        *(settings.setup_command, settings.env, settings.network, sorted(settings.network_hosts)),
+        *(settings.setup_command, env_of(run), settings.network, sorted(settings.network_hosts)),
     ]
     return hashlib.sha256(json.dumps(shape, sort_keys=True).encode()).hexdigest()
 
