@@ -62,3 +62,37 @@ def test_the_page_sets_the_budget_and_describes_a_model(client, home, owner):
     assert 'value="200"' in saved.text
     assert list(refused.context["form"].errors) == ["monthlyBudgetUsd"]
     assert owner.workspace.custommodel_set.get().output_price is None
+
+
+def _ci_rule_changes(owner):
+    details = owner.workspace.auditentry_set.order_by("created_at").values_list("detail", flat=True)
+    return [one["ciChangesNeedApproval"] for one in details if "ciChangesNeedApproval" in one]
+
+
+def test_changes_to_ci_need_approval_until_an_admin_turns_that_off(api, owner):
+    assert api.get("/policy").json()["ciChangesNeedApproval"] is True
+
+    for _ in range(2):
+        policy = api.patch("/policy", {"ciChangesNeedApproval": False}).json()
+
+    assert policy["ciChangesNeedApproval"] is False
+    assert api.patch("/policy", {"name": "Acme"}).json()["ciChangesNeedApproval"] is False
+    assert _ci_rule_changes(owner) == [False]
+
+
+@pytest.mark.parametrize("page", ["dashboard", "admin"])
+def test_a_form_turns_the_rule_for_ci_off_only_when_it_says_so(client, home, owner, page):
+    address, field = {
+        "dashboard": (f"{home}/policy", "ciChangesNeedApproval"),
+        "admin": (
+            f"/admin/workspaces/workspace/{owner.workspace.pk}/change/",
+            "ci_changes_need_approval",
+        ),
+    }[page]
+
+    assert client.post(address, {"name": "Acme"}).status_code == 302
+    assert '<option value="True" selected>' in client.get(address).text
+    client.post(address, {"name": "Acme", field: "False"})
+
+    assert '<option value="False" selected>' in client.get(address).text
+    assert _ci_rule_changes(owner) == [False]

@@ -11,7 +11,7 @@ from workspaces.actions.audit import audit
 from workspaces.actions.denied_tools import DeniedTools, deny_tools
 from workspaces.actions.rows import unique
 from workspaces.errors import Invalid
-from workspaces.models import CustomModel, Membership, Role
+from workspaces.models import CustomModel, Membership, Role, Workspace
 from workspaces.validation import Input, Name, parse
 
 Tokens = Annotated[int, Field(ge=1, le=1_000_000_000)]
@@ -25,6 +25,9 @@ class PolicyChange(Input):
     name: Name | None = None
     monthly_budget_usd: Dollars | None = Field(None, description="Null: no limit.")
     denied_tools: DeniedTools | None = None
+    ci_changes_need_approval: bool | None = Field(
+        None, description="Whether a change to CI's workflows or actions waits for a person."
+    )
 
 
 class ModelChange(Input):
@@ -49,11 +52,13 @@ def amend_policy(actor: Membership, data: Mapping[str, Any]) -> None:
     change, workspace = parse(PolicyChange, data), actor.workspace
     if change.denied_tools is not None:
         deny_tools(actor, {"deniedTools": change.denied_tools})
+    if change.ci_changes_need_approval is not None:
+        set_ci_approval(actor, is_needed=change.ci_changes_need_approval)
     budget = workspace.monthly_budget_usd
     if "monthly_budget_usd" in change.model_fields_set:
         dollars = change.monthly_budget_usd
         budget = None if dollars is None else Decimal(f"{dollars:.4f}")
-    if change.model_fields_set - {"denied_tools"}:
+    if change.model_fields_set & {"name", "monthly_budget_usd"}:
         change_policy(actor, name=change.name or workspace.name, monthly_budget_usd=budget)
 
 
@@ -67,6 +72,16 @@ def change_policy(actor: Membership, *, name: str, monthly_budget_usd: Decimal |
     workspace.save(update_fields=["name", "monthly_budget_usd"])
     budget = None if monthly_budget_usd is None else float(monthly_budget_usd)
     audit(actor, "policy.changed", workspace, monthlyBudgetUsd=budget)
+
+
+@transaction.atomic
+def set_ci_approval(actor: Membership, *, is_needed: bool) -> None:
+    actor.require(Role.ADMIN)
+    workspace = actor.workspace
+    differing = Workspace.objects.filter(pk=workspace.pk, ci_changes_need_approval=not is_needed)
+    if differing.update(ci_changes_need_approval=is_needed):
+        audit(actor, "policy.changed", workspace, ciChangesNeedApproval=is_needed)
+    workspace.ci_changes_need_approval = is_needed
 
 
 def create_custom_model(actor: Membership, data: Mapping[str, Any]) -> CustomModel:

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.http import HttpRequest
-from unfold.widgets import UnfoldAdminTextareaWidget
+from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextareaWidget
 
 from workspaces.access import access_as_admin
 from workspaces.actions import policy as actions
@@ -12,6 +12,7 @@ from workspaces.admin.base import WorkspaceAdmin
 from workspaces.admin.forms import ActionForm
 from workspaces.admin.writing import user_of
 from workspaces.models import CustomModel, User, Workspace
+from workspaces.views.policy import ci_approval_field
 from workspaces.views.tool_forms import DeniedToolsField
 
 
@@ -19,6 +20,7 @@ class PolicyForm(ActionForm):
     fallback_field = "name"
 
     denied_tools = DeniedToolsField(widget=UnfoldAdminTextareaWidget({"rows": 4}))
+    ci_changes_need_approval = ci_approval_field(UnfoldAdminSelectWidget)
 
 
 @admin.register(Workspace)
@@ -38,6 +40,8 @@ class PolicyAdmin(WorkspaceAdmin):
         actions.change_policy(actor, name=data["name"], monthly_budget_usd=data["monthlyBudgetUsd"])
         if data["deniedTools"] != workspace.denied_tools:
             deny_tools(actor, {"deniedTools": data["deniedTools"]})
+        if data["ciChangesNeedApproval"] is not None:
+            actions.set_ci_approval(actor, is_needed=data["ciChangesNeedApproval"])
         workspace.refresh_from_db()
 
     def actor_for(self, request: HttpRequest, row: Workspace) -> User:
@@ -48,7 +52,8 @@ class PolicyAdmin(WorkspaceAdmin):
         return user_of(request).is_superuser
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return ["name", "slug", "monthly_budget_usd", "denied_tools"] if obj else ["name"]
+        later = ["slug", "monthly_budget_usd", "denied_tools", "ci_changes_need_approval"]
+        return ["name", *(later if obj else [])]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         return ["slug"]

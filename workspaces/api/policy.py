@@ -21,6 +21,7 @@ class PolicyView(Record):
     name: str
     monthly_budget_usd: float | None
     denied_tools: list[str]
+    ci_changes_need_approval: bool
 
 
 class CustomModelView(Record):

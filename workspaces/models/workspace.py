@@ -19,6 +19,7 @@ class Workspace(models.Model):
         help_text="Model calls stop at this sum in each calendar month (UTC). Blank: no limit.",
     )
     denied_tools = models.JSONField(default=list, blank=True)
+    ci_changes_need_approval = models.BooleanField("CI changes need approval", default=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -1,4 +1,4 @@
-"""The workspace's name and monthly budget, and the models that it describes itself."""
+"""The workspace's name, budget and rule for CI, and the models that it describes itself."""
 
 from uuid import UUID
 
@@ -18,6 +18,15 @@ from workspaces.views.key_forms import saved_values
 _PRICE = "USD per million tokens."
 
 
+def ci_approval_field(widget: type[forms.Select] = forms.Select) -> forms.Field:
+    """It is no checkbox, because a request that leaves a checkbox out would turn the rule off."""
+    return forms.NullBooleanField(
+        label="Changes to CI's workflows and actions",
+        widget=widget(choices=[(True, "Wait for approval"), (False, "Push without asking")]),
+        help_text="Once they are pushed, CI runs them with its own secrets.",
+    )
+
+
 class PolicyForm(ActionForm):
     name = forms.CharField(label="Workspace name")
     monthlyBudgetUsd = forms.FloatField(  # noqa: N815
@@ -26,6 +35,7 @@ class PolicyForm(ActionForm):
         help_text="Model calls stop at this sum in each calendar month (UTC). Admins are warned "
         "at 80%. Blank: no limit.",
     )
+    ciChangesNeedApproval = ci_approval_field()  # noqa: N815
 
 
 class ModelForm(ActionForm):
@@ -43,9 +53,12 @@ class ModelForm(ActionForm):
 def show_policy(request: Visit) -> HttpResponse:
     workspace, budget = request.actor.workspace, request.actor.workspace.monthly_budget_usd
     shown = None if budget is None else f"{budget.normalize():f}"
-    form = PolicyForm(
-        submitted(request), initial={"name": workspace.name, "monthlyBudgetUsd": shown}
-    )
+    saved = {
+        "name": workspace.name,
+        "monthlyBudgetUsd": shown,
+        "ciChangesNeedApproval": workspace.ci_changes_need_approval,
+    }
+    form = PolicyForm(submitted(request), initial=saved)
     if form.is_bound:
         request.actor.require(Role.ADMIN)
     if form.is_valid():
