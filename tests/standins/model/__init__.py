@@ -6,7 +6,17 @@ with ScriptedModel() as model:
     assert script.requests[1].tool_results == ["README.md"]
 """
 
-from .replies import call, calls, cut, fail, say, stall
+from .replies import call, calls, cut, fail, fail_in_stream, say, stall, throttle
 from .server import ScriptedModel
 
-__all__ = ["ScriptedModel", "call", "calls", "cut", "fail", "say", "stall"]
+__all__ = [
+    "ScriptedModel",
+    "call",
+    "calls",
+    "cut",
+    "fail",
+    "fail_in_stream",
+    "say",
+    "stall",
+    "throttle",
+]

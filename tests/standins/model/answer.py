@@ -15,6 +15,7 @@ class Usage:
     cache_write: int
     output: int
     thinking: int  # part of `output`
+    billed: float | None
 
     @property
     def prompt(self):
@@ -62,6 +63,7 @@ def fit(reply, request):
         cache_write=reply.cache_write_tokens,
         output=output,
         thinking=min(len(reply.thinking) // CHARACTERS_PER_TOKEN, output),
+        billed=reply.billed,
     )
     return Answer(reply.thinking, text, reply.tool_calls, usage, stop)
 

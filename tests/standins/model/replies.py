@@ -1,13 +1,14 @@
 """What a script can tell the model to do, in no provider's terms."""
 
 import enum
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 
 class Ending(enum.Enum):
     FINISH = enum.auto()
     STALL = enum.auto()
     CUT = enum.auto()
+    ERROR = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Reply:
     thinking: str = ""
     tool_calls: tuple = ()
     status: int = 200
+    headers: dict = field(default_factory=dict)  # of a refusal
+    error: str | dict = ""  # a message for the format to wrap, or a provider's whole body
     ending: Ending = Ending.FINISH
     delay: float = 0  # seconds before the first byte
     pace: float = 0  # seconds between deltas
@@ -31,6 +34,7 @@ class Reply:
     cached_tokens: int = 0
     cache_write_tokens: int = 0
     output_tokens: int | None = None
+    billed: float | None = None  # what OpenRouter reports as `usage.cost`
 
     def but(self, **changes):
         return replace(self, **changes)
@@ -49,8 +53,18 @@ def calls(*replies, text=""):
     return Reply(text, tool_calls=tuple(each for reply in replies for each in reply.tool_calls))
 
 
-def fail(status, message):
-    return Reply(message, status=status)
+def fail(status, error):
+    return Reply(status=status, error=error)
+
+
+def throttle(seconds=1):
+    """A 429 that names its delay."""
+    return fail(429, "Rate limit exceeded.").but(headers={"Retry-After": seconds})
+
+
+def fail_in_stream(status, error, after=""):
+    """Answer 200, send half of the text `after`, and then the error that `status` stands for."""
+    return Reply(after, status=status, error=error, ending=Ending.ERROR)
 
 
 def stall(text):

@@ -3,19 +3,28 @@
 import threading
 from collections import deque
 
-from .replies import fail
+from .replies import fail, throttle
 
 
 class Script:
     def __init__(self, key, replies, then=None):
         self.key = key
         self.requests = []
+        self.throttled = []  # the requests that `throttle` refused, which are not in `requests`
+        self._refusals = deque()
         self._replies = deque(replies)
         self._then = then or fail(400, "script ran out")
         self._arrival = threading.Condition()
 
+    def throttle(self, times=1, refusal=None):
+        """Refuse the next requests, by default with a 429. The script then goes on where it was."""
+        self._refusals.extend([refusal or throttle()] * times)
+
     def reply_to(self, request):
         with self._arrival:
+            if self._refusals:
+                self.throttled.append(request)
+                return self._refusals.popleft()
             self.requests.append(request)
             reply = self._replies.popleft() if self._replies else self._then
             self._arrival.notify_all()

@@ -58,11 +58,12 @@ class ScriptedModel(Server):
             return refuse(exchange, wire, 400, "The scripted model only streams.")
         reply = script.reply_to(request)
         self.sleep(reply.delay)
-        if reply.status != 200:
-            return refuse(exchange, wire, reply.status, reply.text)
-        return self._play(exchange, reply, list(wire.stream(request, fit(reply, request))))
+        if reply.status != 200 and reply.ending is not Ending.ERROR:
+            return refuse(exchange, wire, reply.status, reply.error, reply.headers)
+        events = list(wire.stream(request, fit(reply, request)))
+        return self._play(exchange, wire, reply, events)
 
-    def _play(self, exchange, reply, events):
+    def _play(self, exchange, wire, reply, events):
         exchange.start_stream("text/event-stream")
         for event in events if reply.ending is Ending.FINISH else first_half(events):
             exchange.send_chunk(event.encode())
@@ -70,7 +71,9 @@ class ScriptedModel(Server):
                 self.sleep(reply.pace)
         if reply.ending is Ending.STALL:
             exchange.wait_for_hang_up()
-        if reply.ending is Ending.FINISH:
+        if reply.ending is Ending.ERROR:
+            exchange.send_chunk(wire.stream_error(error_body(wire, reply.status, reply.error)))
+        if reply.ending in (Ending.FINISH, Ending.ERROR):
             exchange.end_stream()
         else:
             exchange.drop()
@@ -92,5 +95,10 @@ def read_request(exchange, wire):
     )
 
 
-def refuse(exchange, wire, status, message):
-    exchange.send_json(status, wire.error(status, message))
+def refuse(exchange, wire, status, error, headers=None):
+    body = json.dumps(error_body(wire, status, error)).encode()
+    exchange.send(status, body, {"Content-Type": "application/json", **(headers or {})})
+
+
+def error_body(wire, status, error):
+    return wire.error(status, error) if isinstance(error, str) else error

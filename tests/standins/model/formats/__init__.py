@@ -6,6 +6,7 @@ key_in        headers -> the API key, from the one header this provider reads
 read          (url, body) -> the fields of a Request that depend on the format
 stream        (request, answer) -> Events
 error         (status, message) -> the provider's error body
+stream_error  error body -> the bytes with which a stream that has begun reports it
 BAD_KEY       the provider's message for an unknown key
 MODELS        the body of its model list
 """

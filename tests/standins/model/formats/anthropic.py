@@ -34,6 +34,10 @@ def error(status, message):
     return {"type": "error", "error": {"type": kind, "message": message}, "request_id": None}
 
 
+def stream_error(body):
+    return Event(body, "error").encode()
+
+
 def read(url, body):
     turns = [turn for message in body["messages"] for turn in read_message(message)]
     system, messages = split_system([("system", text_of(body.get("system"))), *turns])

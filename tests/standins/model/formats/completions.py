@@ -10,6 +10,11 @@ BAD_KEY, MODELS, key_in, error = openai.BAD_KEY, openai.MODELS, openai.key_in, o
 FINISH_REASONS = {"end": "stop", "tools": "tool_calls", "length": "length"}
 
 
+def stream_error(body):
+    """As OpenRouter sends it."""
+    return Event(body | choice({"content": ""}, "error")).encode()
+
+
 def read(url, body):
     turns = [(message["role"], text_of(message.get("content"))) for message in body["messages"]]
     system, messages = split_system(turns)
@@ -73,4 +78,5 @@ def usage_fields(usage):
         "completion_tokens": usage.output,
         "completion_tokens_details": {"reasoning_tokens": usage.thinking},
         "total_tokens": usage.total,
+        **({} if usage.billed is None else {"cost": usage.billed}),
     }

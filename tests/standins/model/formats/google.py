@@ -31,6 +31,11 @@ def error(status, message):
     return {"error": {"code": status, "message": message, "status": name}}
 
 
+def stream_error(body):
+    """Plain JSON over several lines, which is no server-sent event."""
+    return json.dumps(body, indent=2).encode() + b"\n"
+
+
 def read(url, body):
     groups = [tool.get("functionDeclarations", []) for tool in body.get("tools", [])]
     return {

@@ -11,6 +11,13 @@ PATH = r"/responses$"
 BAD_KEY, MODELS, key_in, error = openai.BAD_KEY, openai.MODELS, openai.key_in, openai.error
 
 
+def stream_error(body):
+    said = body["error"]
+    error = {"code": said.get("code") or said.get("type"), "message": said["message"]}
+    response = {"status": "failed", "error": error, "output": [], "usage": None}
+    return Event({"type": "response.failed", "response": response}, "response.failed").encode()
+
+
 def read(url, body):
     turns = [("system", text_of(body.get("instructions"))), *read_input(body["input"])]
     system, messages = split_system(turns)
