@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.conf import settings
 
@@ -9,6 +10,7 @@ from pullsmith_wire.protocol import SshLogin
 from pullsmith_wire.ssh_address import parse_target
 from runs.failures import Failure
 from runs.models import Run
+from runs.models.settings import Settings
 from workspaces.models import Credential
 from workspaces.redaction import Redactor
 from workspaces.sealing import Unreadable, unseal
@@ -73,9 +75,22 @@ def stored_login(credential: Credential) -> SshLogin:
     return _login(stored, "secret", is_key="PRIVATE KEY" in stored["secret"])
 
 
+def settings_of(run: Run) -> Settings:
+    """The run's settings, with the real values of those that are shown redacted."""
+    return run.settings
+
+
 def env_of(run: Run) -> dict[str, str]:
     """The variables that the run's commands get."""
-    return run.settings.env
+    return settings_of(run).env
+
+
+def with_secrets(job: dict[str, Any], run: Run) -> dict[str, Any]:
+    """A stored job as its runner gets it: with the variables, and the commands unredacted."""
+    real = settings_of(run)
+    commands = {"setup": real.setup_command, "verify": real.verify_command}
+    parts = {name: job[name] | {"command": text} for name, text in commands.items() if name in job}
+    return job | parts | {"env": real.env}
 
 
 def signing_key(run: Run) -> str | None:
