@@ -6,16 +6,15 @@ They only write to the outbox, so the news is neither lost nor sent for a change
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from django.core.mail import send_mail
 from django.utils import timezone
 
 from runs.keys import redactor_for
 from runs.models import Notifier, Question, Run, Status
-from runs.models.notification import Notification, Occasion
+from runs.models.notification import Mail, Notification, Occasion
 from runs.models.workflow import WorkflowRun
 from runs.queue import enqueue
 from runs.reports.outputs import QuestionView, view_run
-from workspaces.models import Role, Workspace
+from workspaces.models import Membership, Role, Workspace
 from workspaces.validation import Record
 
 _LONGEST_TEXT = 20_000
@@ -29,7 +28,7 @@ def announce_end(run: Run) -> None:
 
 def announce_question(question: Question) -> None:
     run = question.run
-    enqueue("runs.notices.mail_question", str(question.pk))
+    _mail_question(question)
     if notifiers := _listening(run.workspace, Occasion.RUN_WAITING, [run]):
         # The run's own status follows a moment later, when its step next wakes.
         news = {"status": Status.WAITING, "questions": [QuestionView.of(question)]}
@@ -64,18 +63,38 @@ def wake_notifier(notifier_id: object) -> None:
     enqueue("runs.notifications.tasks.deliver", str(notifier_id))
 
 
-def mail_question(question_id: str) -> None:
+def _mail_question(question: Question) -> None:
     """By the install's own mail, to those who can answer. It needs no notifier."""
-    question = Question.objects.select_related("run__workspace").get(pk=question_id)
     run = question.run
     members = run.workspace.membership_set.filter(user__is_active=True).exclude(role=Role.VIEWER)
     asked = members.filter(user=run.started_by) or members.exclude(role=Role.MEMBER)
-    send_mail(
-        f"Waiting for you: {' '.join(run.title.split())}",
-        f"{question.text}\n\nAnswer by {question.expires_at:%d %B, %H:%M} UTC:\n{run.url}\n",
-        from_email=None,
-        recipient_list=[member.user.email for member in asked],
+    text = redactor_for(run).redact(question.text)
+    post_mail(
+        asked,
+        f"Waiting for you: {run.title}",
+        f"{text}\n\nAnswer by {question.expires_at:%d %B, %H:%M} UTC:\n{run.url}\n",
+        question,
     )
+
+
+def post_mail(
+    members: Iterable[Membership], subject: str, body: str, question: Question | None = None
+) -> None:
+    """Each member gets a row, so that an address that is refused is tried again by itself."""
+    for member in members:
+        Mail.objects.create(
+            workspace_id=member.workspace_id,
+            recipient=member.user.email,
+            subject=" ".join(subject.split()),
+            body=body,
+            question=question,
+            next_try_at=timezone.now(),
+        )
+    wake_mailer()
+
+
+def wake_mailer() -> None:
+    enqueue("runs.notifications.mail.deliver")
 
 
 def _listening(workspace: Workspace, event: Occasion, runs: Collection[Run]) -> list[Notifier]:

@@ -33,7 +33,6 @@ async def ask(
     return question
 
 
-@transaction.atomic
 def waiting_for(actor: Membership) -> QuerySet[Question]:
     questions = Question.objects.filter(
         workspace=actor.workspace,
@@ -44,7 +43,9 @@ def waiting_for(actor: Membership) -> QuerySet[Question]:
     return questions if actor.has(Role.MEMBER) else questions.none()
 
 
+@transaction.atomic
 def _pose(run: Run, call: str, kind: Question.Kind, text: str, work_digest: str) -> Question:
+    """Only a new row is announced, so the row and its announcement must be stored together."""
     expires_at = timezone.now() + timedelta(seconds=run.settings.answer_timeout_seconds)
     question, is_new = Question.objects.get_or_create(
         workspace=run.workspace,

@@ -9,6 +9,7 @@ from django.db import connection, transaction
 SLOTS = int.from_bytes(b"ps:slots")
 JOINING = int.from_bytes(b"ps:hosts")
 BACKUP = int.from_bytes(b"ps:files")
+MAIL = int.from_bytes(b"ps:mails")
 
 
 @contextmanager
@@ -17,6 +18,13 @@ def exclusively(lock: int) -> Iterator[None]:
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(%s)", [lock])
         yield
+
+
+def try_to_take(lock: int) -> bool:
+    """Take it until the caller's transaction ends, unless another has it. This never waits."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [lock])
+        return bool(cursor.fetchone()[0])
 
 
 @contextmanager

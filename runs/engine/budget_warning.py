@@ -3,10 +3,9 @@
 from decimal import Decimal
 
 from django.conf import settings
-from django.core.mail import send_mail
 
 from runs.models import MonthlySpend
-from runs.queue import enqueue
+from runs.notices import post_mail
 from workspaces.models import AuditEntry, Role, Workspace
 
 WARNING_SHARE = Decimal("0.8")
@@ -28,19 +27,16 @@ def warn_if_nearly_spent(workspace: Workspace, spend_id: int) -> None:
         target=str(spend),
         detail={"spentUsd": float(spend.cost), "monthlyBudgetUsd": float(budget)},
     )
-    enqueue("runs.engine.budget_warning.mail_admins", str(spend.pk))
+    _mail_admins(workspace, spend)
 
 
-def mail_admins(spend_id: str) -> None:
-    spend = MonthlySpend.objects.select_related("workspace").get(pk=spend_id)
-    workspace = spend.workspace
+def _mail_admins(workspace: Workspace, spend: MonthlySpend) -> None:
     admins = workspace.membership_set.filter(
         role__in=[Role.ADMIN, Role.OWNER], user__is_active=True
     )
-    send_mail(
+    post_mail(
+        admins,
         f"{workspace} has used {WARNING_SHARE:.0%} of its monthly budget",
         f"Model calls have cost ${spend.cost:.2f} of ${spend.warned_at_budget:.2f} in {spend}. "
         f"Runs stop when the budget is spent.\n\n{settings.PUBLIC_URL}/w/{workspace.slug}\n",
-        from_email=None,
-        recipient_list=list(admins.values_list("user__email", flat=True)),
     )

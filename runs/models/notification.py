@@ -20,6 +20,9 @@ class Occasion(models.TextChoices):
 
 TEST = "test"  # the event of a notification that a person asked for
 
+# How long the outbox waits after each failed try. After the last wait it tries once more.
+BACKOFF_SECONDS = (5, 30, 120, 600, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600)
+
 
 class Notifier(Owned):
     """Where to send news of runs, and which."""
@@ -89,3 +92,17 @@ class Notification(Owned):
 
     def __str__(self) -> str:
         return f"{self.event} to {self.notifier}"
+
+
+class Mail(Owned):
+    """A row of the outbox for the install's own mail server. It is deleted once it is sent."""
+
+    recipient = models.EmailField()
+    subject = models.TextField()
+    body = models.TextField()
+    question = models.ForeignKey(Question, models.CASCADE, null=True, related_name="+")
+    tries = models.PositiveSmallIntegerField(default=0)
+    next_try_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.subject} to {self.recipient}"

@@ -14,9 +14,9 @@ from django.utils import timezone
 
 from runs.database.threads import outside_database
 from runs.models import Question
-from runs.models.notification import TEST, Notification, Notifier
+from runs.models.notification import BACKOFF_SECONDS, TEST, Notification, Notifier
 from runs.notices import wake_notifier
-from runs.notifications import senders
+from runs.notifications import mail, senders
 from runs.tools.base import ToolError
 from workspaces.redaction import Redactor
 from workspaces.sealing import Unreadable, unseal
@@ -25,7 +25,6 @@ logger = logging.getLogger(__name__)
 
 State = Notification.State
 
-BACKOFF_SECONDS = (5, 30, 120, 600, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600)
 KEPT_FOR = timedelta(days=30)
 
 _LEASE = timedelta(seconds=3 * senders.SECONDS)
@@ -36,6 +35,7 @@ def tick() -> None:
     is_free = Q(notifier__busy_until=None) | Q(notifier__busy_until__lt=timezone.now())
     for notifier_id in _due().filter(is_free).values_list("notifier", flat=True).distinct():
         wake_notifier(notifier_id)
+    mail.wake_if_due()
 
 
 def deliver(notifier_id: str) -> None:

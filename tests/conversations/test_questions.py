@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from runs.actions.start import start_run
 from runs.models import Run
-from runs.notices import mail_question
+from runs.notices import announce_question
+from runs.notifications.mail import deliver
 from tests.conversations.talking import (
     answer,
     home_of,
@@ -170,7 +171,8 @@ def test_the_mail_goes_to_the_starter_or_else_to_those_in_charge(owner, mailoutb
     for row in (member, member.user, run):
         row.save()
 
-    mail_question(str(open_question(run, "Which colour?").pk))
+    announce_question(open_question(run, "Which colour?"))
+    deliver()
 
     [mail] = mailoutbox
     assert mail.to == [(member if starter == "present" else owner).user.email]

@@ -8,11 +8,11 @@ from django.utils import timezone
 from runs.agent import catalog
 from runs.agent.pricing import Usage
 from runs.engine import budget
-from runs.engine.budget_warning import mail_admins
 from runs.failures import Failure
 from runs.gateway.dialects import ANTHROPIC
 from runs.models import ModelCall, MonthlySpend, Run
 from runs.models.settings import Settings
+from runs.notifications.mail import deliver
 from tests.support.team import make_member
 from workspaces.models import AuditEntry
 
@@ -107,7 +107,7 @@ def test_admins_are_warned_once_at_four_fifths_of_the_budget(new_run, owner, mai
         call, _ = budget.reserve(new_run(), DEMAND)
         budget.settle(call, Usage(output=output))
         counts.append(warnings.count())
-    mail_admins(str(call.spend_id))
+    deliver()
 
     assert counts == [0, 1, 1]
     assert [mail.to for mail in mailoutbox] == [[owner.user.email]]
