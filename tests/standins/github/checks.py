@@ -16,6 +16,7 @@ class Suite:
     workflow: str | None  # only Actions has workflows
     event: str = "pull_request"
     failed_to_start: bool = False
+    awaits_approval: bool = False
     runs: list = field(default_factory=list)
     id: int = field(default_factory=new_id)
 
@@ -73,6 +74,7 @@ class Checks:
         self.statuses = {}
         self.requirements = []
         self.forbidden = False  # a fine-grained token cannot read check runs
+        self.is_on_free_plan = False  # where a private repository has no branch rules
 
     def require(self, name, *, branch=None, ruleset=False, app=None):
         branch = branch or self.repo.default_branch
@@ -107,6 +109,10 @@ class Checks:
         suite = Suite(repo=self.repo, sha=sha, app=ACTIONS, workflow=workflow, failed_to_start=True)
         self.suites.setdefault(sha, []).append(suite)
         self.repo.announce("check_suite", sha=sha)
+
+    def queue_workflow(self, sha, workflow="CI"):
+        """A workflow that waits for its turn has a suite, but as yet no runs."""
+        return self._suite(sha, ACTIONS, workflow, "pull_request")
 
     def rollup(self, sha):
         runs = [run for suite in self.suites.get(sha, []) for run in suite.runs]

@@ -24,7 +24,11 @@ class Post:
     edited_at: str | None = None
     editor: str | None = None
     pull: object = field(default=None, repr=False)  # or the issue
-    reactions: set = field(default_factory=set)  # (login, content)
+    reacted_at: dict = field(default_factory=dict)  # by (login, content)
+
+    @property
+    def reactions(self):
+        return set(self.reacted_at)
 
     @property
     def updated_at(self):
@@ -33,6 +37,10 @@ class Post:
     @property
     def node_id(self):
         return f"{self.PREFIX}_{self.id}"
+
+    def react(self, login, content="+1"):
+        """GitHub sends no webhook for a reaction."""
+        self.reacted_at.setdefault((login, content), (self.pull or self).repo.now())
 
     def edit(self, body, editor=None):
         self.body, self.editor, self.edited_at = body, editor or self.author, self.pull.repo.now()
@@ -61,7 +69,7 @@ class ReviewComment(Post):
 class Review(Post):
     PREFIX, EVENT = "PRR", "pull_request_review"
 
-    state: str  # PENDING, COMMENTED, APPROVED or CHANGES_REQUESTED
+    state: str  # PENDING, COMMENTED, APPROVED, CHANGES_REQUESTED or DISMISSED
     commit_id: str
     comments: list = field(default_factory=list)
 

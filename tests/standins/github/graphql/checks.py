@@ -8,6 +8,7 @@ from .repos import actor
 TYPE_NAMES.update({CheckRun: "CheckRun", Status: "StatusContext"})
 PASSING = {"SUCCESS", "NEUTRAL", "SKIPPED"}
 WAITING = UNFINISHED | {"EXPECTED"}
+UPGRADE = "Upgrade to GitHub Pro or make this repository public to enable this feature."
 
 exposes("CheckRun", databaseId="id", title="title", summary="summary", text="text")
 exposes("CheckRun", checkSuite="suite")
@@ -87,6 +88,8 @@ def suites(commit, viewer, **page):
 
 @resolves("CheckSuite", "status")
 def suite_status(suite, viewer):
+    if not (suite.runs or suite.failed_to_start or suite.awaits_approval):
+        return "QUEUED"
     return "IN_PROGRESS" if any(run.state in UNFINISHED for run in suite.runs) else "COMPLETED"
 
 
@@ -94,6 +97,8 @@ def suite_status(suite, viewer):
 def suite_conclusion(suite, viewer):
     if suite.failed_to_start:
         return "STARTUP_FAILURE"
+    if suite.awaits_approval:
+        return "ACTION_REQUIRED"
     if suite_status(suite, viewer) != "COMPLETED":
         return None
     latest = {run.name: run.state for run in suite.runs}
@@ -129,6 +134,9 @@ def app_id(viewer, slug):
 
 @resolves("Ref", "refUpdateRule")
 def classic_protection(ref, viewer):
+    """It shows the rules that bind the viewer, and so none to an admin."""
+    if ref.repo.allows(viewer.token, "admin"):
+        return None
     names = [each.name for each in ref.repo.checks.required_on(ref.name) if not each.ruleset]
     if names or ref.name in ref.repo.protected:
         return {"pattern": ref.name, "requiredStatusCheckContexts": names}
@@ -138,6 +146,8 @@ def classic_protection(ref, viewer):
 @resolves("Ref", "rules")
 def rules(ref, viewer, orderBy=None, **page):  # noqa: N803
     """A rule for each requirement, as when each comes from a ruleset of its own."""
+    if ref.repo.checks.is_on_free_plan:
+        raise Failure("FORBIDDEN", UPGRADE)
     required = [each for each in ref.repo.checks.required_on(ref.name) if each.ruleset]
     others = [{"type": "NON_FAST_FORWARD", "parameters": None}] if required else []
     return connection(others + [status_rule(viewer, each) for each in required], **page)

@@ -66,9 +66,28 @@ def react(call, post):
     """201 for a new reaction, and 200 for one that this account has left before."""
     content = call.request.body["content"]
     is_new = (call.login, content) not in post.reactions
-    post.reactions.add((call.login, content))
+    post.react(call.login, content)
     reaction = {"content": content, "user": payloads.user(call.github, call.login)}
     return call.reply(reaction, 201 if is_new else 200)
+
+
+@route("GET", ISSUE + "/reactions")
+def list_reactions_to_issue(call):
+    return list_reactions(call, comments.issue_of(call))
+
+
+@route("GET", REPO + "/issues/comments/{comment_id}/reactions")
+def list_reactions_to_comment(call):
+    return list_reactions(call, named_among(call, all_comments(call)))
+
+
+def list_reactions(call, post):
+    reactions = [
+        {"content": content, "user": payloads.user(call.github, login), "created_at": at}
+        for (login, content), at in post.reacted_at.items()
+        if call.request.query.get("content", content) == content
+    ]
+    return payloads.conditional(call, call.page(reactions, dict))
 
 
 def named_among(call, posts):

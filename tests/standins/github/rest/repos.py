@@ -29,7 +29,12 @@ def get_branch(call):
     if sha is None:
         raise Refusal(404, "Branch not found")
     protected = name in call.repo.protected
-    return call.reply({"name": name, "commit": {"sha": sha}, "protected": protected})
+    # Anyone may read these, but they do not include what a ruleset requires.
+    contexts = [each.name for each in call.repo.checks.required_on(name) if not each.ruleset]
+    required = {"enforcement_level": "non_admins" if contexts else "off", "contexts": contexts}
+    branch = {"name": name, "commit": {"sha": sha}, "protected": protected}
+    branch["protection"] = {"required_status_checks": required | {"checks": []}}
+    return payloads.conditional(call, call.reply(branch))
 
 
 @route("GET", "/repos/{owner}/{repo}/collaborators/{username}/permission")
