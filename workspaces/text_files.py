@@ -1,14 +1,6 @@
 """Reads a text file, however its author's editor saved it."""
 
-import codecs
-
-_MARKS = {
-    # UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+import chardet
 
 
 class Unreadable(ValueError):
@@ -16,26 +8,25 @@ class Unreadable(ValueError):
 
 
 def decode(data: bytes) -> str:
-    encoding = _encoding_of(data)
+    # The colour codes of a saved log would make it pass for binary.
+    sample = data.replace(b"\x1b[", b"")
+    encoding = chardet.detect(sample, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise Unreadable("This is not a text file. Save it as plain text in UTF-8.")
     try:
-        text = tidy(data.decode(encoding))
+        return _without_nul(tidy(data.decode(encoding)))
     except UnicodeDecodeError as error:
-        line = tidy(data[: error.start].decode(encoding)).count("\n") + 1
+        line = data.count(b"\n", 0, error.start) + 1
         raise Unreadable(f"Line {line} is not valid text. Save the file as UTF-8.") from None
-    if "\0" in text:
-        line = text.partition("\0")[0].count("\n") + 1
-        raise Unreadable(f"Line {line} holds a NUL character. Save the file as plain text.")
-    return text
 
 
 def tidy(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _encoding_of(data: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero byte beside each Latin letter.
-    zeros = "".join("x" if byte else "0" for byte in data[:4])
-    return {"x0x0": "utf-16-le", "0x0x": "utf-16-be"}.get(zeros, "utf-8")
+def _without_nul(text: str) -> str:
+    """PostgreSQL cannot store that character."""
+    if "\0" in text:
+        line = text.partition("\0")[0].count("\n") + 1
+        raise Unreadable(f"Line {line} holds a NUL character. Save the file as plain text.")
+    return text

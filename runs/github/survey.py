@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 
 from pullsmith_wire import guidelines
 from runs.github.mirror import GitFailed, Mirror
+from workspaces.text_files import Unreadable, decode
 
 _TEMPLATE = re.compile(r"(\.github/|docs/)?pull_request_template(\.md|\.txt)?", re.IGNORECASE)
 _LONGEST_TEMPLATE = 8000
@@ -37,9 +38,7 @@ def _survey(mirror: Mirror, sha: str) -> Survey:
     subjects = mirror.text("log", "-10", "--no-merges", "--format=%s", sha).split("\n")
     return Survey(
         recent_subjects=[subject[:200] for subject in subjects],
-        pull_template=mirror.text("show", f"{sha}:{template}")[:_LONGEST_TEMPLATE]
-        if template
-        else "",
+        pull_template=_read(mirror, sha, template)[:_LONGEST_TEMPLATE] if template else "",
         not_fetched=[
             *(_submodules(mirror, sha) if ".gitmodules" in paths else []),
             *_lfs(mirror, sha),
@@ -49,7 +48,15 @@ def _survey(mirror: Mirror, sha: str) -> Survey:
 
 def guidelines_at(mirror: Mirror, sha: str) -> str:
     present = mirror.text("ls-tree", "--name-only", sha, "--", *guidelines.FILES).split()
-    return guidelines.section({name: mirror.text("show", f"{sha}:{name}") for name in present})
+    return guidelines.section({name: _read(mirror, sha, name) for name in present})
+
+
+def _read(mirror: Mirror, sha: str, path: str) -> str:
+    """A file that holds no text counts as empty."""
+    try:
+        return decode(mirror.git("show", f"{sha}:{path}")).strip()
+    except Unreadable:
+        return ""
 
 
 def _submodules(mirror: Mirror, sha: str) -> list[str]:

@@ -20,7 +20,7 @@ Write the test first.
 """
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_file_reads_the_same_however_it_was_saved(encoding, line_end):
     assert read_skill(decode(FILE.replace("\n", line_end).encode(encoding))) == (
@@ -48,14 +48,15 @@ def test_the_name_is_the_front_matters_as_written_or_else_the_headings(text, nam
     ("data", "problem"),
     [
         (b"---\nname: a\ndescription: Use when: always\n---\nGo.", "Line 3 is not valid YAML"),
-        (b"---\nname: a\x07\n---\nGo.", "Line 2 is not valid YAML"),
+        (b"---\nname: a\x07\n---\n" + b"Go on. " * 30, "Line 2 is not valid YAML"),
         (b"\n---\nname: a\nGo.", "starts on line 2 has no closing"),
         (b"---\nname: [a, b]\n---\nGo.", "`name` in the front matter must be text"),
         (b"---\n- a\n---\nGo.", "must be lines such as"),
         (b"---\nname: " + b"[" * 1000 + b"\n---\nGo.", "nested too deeply"),
         (b"---\nname: a\n---\n", "no instructions"),
-        ("# A\r\n\r\nação".encode("cp1252"), "Line 3 is not valid text"),
-        (b"PK\x03\x04\x00", "Line 1 holds a NUL"),
+        ((FILE + "é").encode()[:-1], "Line 14 is not valid text"),
+        (FILE.encode() + b"\0", "Line 14 holds a NUL"),
+        (b"PK\x03\x04\x00", "not a text file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -16,6 +16,7 @@ SAVED_AS = {
     "as exported": VERSION_1.encode(),
     "BOM": VERSION_1.encode("utf-8-sig"),
     "CRLF": VERSION_1.replace("\n", "\r\n").encode(),
+    "Windows-1252": VERSION_1.encode("cp1252"),
     "BOM and CRLF": VERSION_1.replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16": codecs.BOM_UTF16_LE + VERSION_1.replace("\n", "\r\n").encode("utf-16-le"),
 }
@@ -59,10 +60,6 @@ def test_a_broken_file_is_refused_whole_with_the_place_named(api, old, new, plac
     assert words in problems(reply)[place]
     assert SECRET not in reply.text
     assert set(api.get("/export").json()) == {"format", "version"}
-
-
-def test_a_file_in_another_encoding_is_refused_with_its_line(api):
-    assert "Line 6" in problems(api.post("/import", VERSION_1.encode("cp1252")))["file"]
 
 
 def test_a_taken_name_loses_nothing_and_a_second_import_adds_nothing(api):

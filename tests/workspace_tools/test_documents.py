@@ -55,6 +55,36 @@ def test_text_is_read_however_it_was_saved(api, encoding):
     assert found(api, "café") == [{"document": "guide.md", "text": GUIDE.strip()}]
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Zwrot jest możliwy w ciągu trzydziestu dni, jeśli towar nie był używany.", "cp1250"),
+        ("Příliš žluťoučký kůň úpěl ďábelské ódy.", "cp1250"),
+        ("Выпуск по вторникам", "cp1251"),
+        ("Sürümler salı günleri yayımlanır, değişiklikler önce sınanır.", "cp1254"),
+        ("毎週火曜日に公開します。", "shift_jis"),
+        ("我们每周二发布新版本。", "gb18030"),
+        ("It’s “ready” — for 5 €.", "cp1252"),  # noqa: RUF001
+    ],
+)
+def test_text_in_an_older_encoding_keeps_its_letters(text, encoding):
+    assert [passage.text for passage in passages_of(text.encode(encoding))] == [text]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(encoding):
+    passages = passages_of(("Plain words. " * 30_000 + GUIDE).encode(encoding))
+
+    assert passages[-1].text.endswith("after the café opens.")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_saved_log_loses_its_colours(encoding):
+    [passage] = passages_of("\x1b[31mFAILED\x1b[0m test_cart".encode(encoding))
+
+    assert passage.text == "FAILED test_cart"
+
+
 def test_a_word_is_found_whatever_its_case_accents_and_neighbours(api):
     text = "Ação “refunds”—weekly\u00a0day Выпуск src/cart.py \x1b[32mgreen\x1b[0m 毎週火曜日に公開"
     upload(api, text.encode())
@@ -78,7 +108,7 @@ def test_a_passage_of_a_pdf_names_its_page(api):
         (lambda: pdf("Secret", password="open"), "has a password"),
         (lambda: pdf("Whole")[:200], "damaged or incomplete"),
         (lambda: b"PK\x03\x04 a Word file", "Only text, Markdown and PDF"),
-        (lambda: "Выпуск по вторникам".encode("cp1251"), "Save the file as UTF-8"),
+        (lambda: bytes(range(256)), "not a text file"),
         (lambda: b"x" * (LARGEST_FILE + 1), "20 MB at most"),
     ],
 )

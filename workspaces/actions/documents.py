@@ -24,7 +24,7 @@ def add_document(actor: Membership, data: Mapping[str, Any], file: bytes | None 
     actor.require(Role.MEMBER)
     new = parse(NewDocument, data)
     try:
-        passages = passages_of(new.text.encode() if file is None else file)
+        passages = passages_of(new.text if file is None else file)
     except Unreadable as problem:
         raise Invalid({"text" if file is None else "file": str(problem)}) from None
     return _store(actor, new, passages)

@@ -8,9 +8,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from pullsmith_wire.text import storable
-from workspaces import text_files
 from workspaces.models import Passage
-from workspaces.text_files import Unreadable
+from workspaces.text_files import Unreadable, decode, tidy
 
 LARGEST_FILE = 20 * 1024**2
 LONGEST_PASSAGE = 1200
@@ -20,15 +19,15 @@ _PDF_SECONDS = 60
 _PAUSES = ("\n#", "\n\n", ". ", "\n", " ")  # from the best place to end a passage to the worst
 _OTHER_FORMATS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x89PNG", b"\xff\xd8\xff")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")  # in a saved log
-_WESTERN = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 
 
-def passages_of(data: bytes) -> list[Passage]:
-    if len(data) > LARGEST_FILE:
+def passages_of(content: bytes | str) -> list[Passage]:
+    """Of a file, or of text that was sent as such."""
+    if len(content) > LARGEST_FILE:
         raise Unreadable(f"A file may have {LARGEST_FILE // 1024**2} MB at most.")
-    if not data.strip():
+    if not content.strip():
         raise Unreadable("It is empty.")
-    pages = _pages_of(data)
+    pages = _as_one_page(content) if isinstance(content, str) else _pages_of(content)
     if sum(map(len, pages.values())) > _MOST_CHARACTERS:
         raise Unreadable(f"It has over {_MOST_CHARACTERS:,} characters. Upload it in parts.")
     passages = [Passage(page=n, text=part) for n, text in pages.items() for part in _divide(text)]
@@ -44,7 +43,11 @@ def _pages_of(data: bytes) -> dict[int | None, str]:
         return {number: unicodedata.normalize("NFKC", storable(text)) for number, text in pages}
     if data.startswith(_OTHER_FORMATS):
         raise Unreadable("Only text, Markdown and PDF can be read. Export it as one of those.")
-    return {None: unicodedata.normalize("NFC", _COLOUR_CODE.sub("", _read_text(data)))}
+    return _as_one_page(decode(data))
+
+
+def _as_one_page(text: str) -> dict[int | None, str]:
+    return {None: unicodedata.normalize("NFC", _COLOUR_CODE.sub("", tidy(text)))}
 
 
 def _read_pdf(data: bytes) -> list[str]:
@@ -61,17 +64,6 @@ def _read_pdf(data: bytes) -> list[str]:
     if "problem" in result:
         raise Unreadable(result["problem"])
     return list(result["pages"])
-
-
-def _read_text(data: bytes) -> str:
-    try:
-        return text_files.decode(data)
-    except Unreadable:
-        text = data.decode(errors="surrogateescape")
-        # Latin-1 has an accent here and there. Whole words of such bytes are another alphabet.
-        if "\0" in text or re.search("[\udc80-\udcff]{5}", text):
-            raise
-        return text_files.tidy(text.translate(_WESTERN))
 
 
 def _divide(text: str) -> Iterator[str]:

@@ -45,9 +45,9 @@ class ImportForm(UploadOrPasteForm):
         label="Or paste it", required=False, strip=False, widget=forms.Textarea({"rows": 8})
     )
 
-    def content(self) -> bytes:
+    def content(self) -> bytes | str:
         file = self.cleaned_data["file"]
-        return bytes(file.read() if file else self.cleaned_data["text"].encode())
+        return bytes(file.read()) if file else str(self.cleaned_data["text"])
 
 
 @workspace_page(Role.VIEWER)

@@ -55,9 +55,10 @@ class Bundle(Input):
         return json.dumps(self.as_json(), indent=2, ensure_ascii=False) + "\n"
 
 
-def read_bundle(file: bytes) -> Bundle:
+def read_bundle(file: bytes | str) -> Bundle:
+    """From a file, or from its pasted text."""
     try:
-        text = text_files.decode(file)
+        text = text_files.tidy(file) if isinstance(file, str) else text_files.decode(file)
     except text_files.Unreadable as problem:
         raise Invalid({"file": str(problem)}) from None
     data = read_object(text, "file")
