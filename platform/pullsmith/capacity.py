@@ -31,7 +31,7 @@ def per_workspace() -> dict[str, int]:
     for item in environment.items(name):
         slug, _, count = (part.strip() for part in item.rpartition("="))
         if not count.isdecimal() or int(count) < 1:
-            raise OperatorError(f"{name} has {item!r}. Write it as 10, or as 10,acme=30.")
+            raise OperatorError(f"{name} must look like 10, or like 10,acme=30.")
         limits[slug] = int(count)
     return limits
 

@@ -1,21 +1,38 @@
 """Reads environment variables, and names the variable when its value is wrong.
 
 An empty variable counts as unset, since that is what `NAME=` in a compose file or `.env` means.
+No message repeats a value, which may be a secret that was put on the wrong line.
 """
 
 import os
 from collections.abc import Collection
+from io import StringIO
 from ipaddress import ip_network
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import environ
+from dotenv.parser import Binding, parse_stream
 
 from pullsmith.errors import OperatorError
 
 TRUE = ("1", "true", "yes", "on")
 FALSE = ("0", "false", "no", "off")
 POSTGRES_SCHEMES = ("postgres", "postgresql")
+
+
+def read_file(path: Path) -> dict[str, str]:
+    """The variables of a `.env` file, if there is one."""
+    try:
+        content = path.read_text(encoding="utf-8-sig") if path.is_file() else ""
+    except OSError as error:
+        raise OperatorError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise OperatorError(f"Cannot read {path}. Save it as UTF-8.") from None
+    # `dotenv_values` would drop a broken line, and the install would start without that setting.
+    lines = [line for line in parse_stream(StringIO(content)) if line.key or line.error]
+    return dict(_variable_in(line, path) for line in lines)
 
 
 def text(name: str, default: str = "") -> str:
@@ -29,14 +46,14 @@ def set_default(name: str, value: str) -> None:
 def flag(name: str) -> bool:
     value = text(name, "false").lower()
     if value not in TRUE + FALSE:
-        raise OperatorError(f"{name} is {value!r}. Set it to true or false.")
+        raise OperatorError(f"{name} must be true or false.")
     return value in TRUE
 
 
 def number(name: str, default: int, *, least: int = 1) -> int:
     value = text(name, str(default))
     if not value.isdecimal() or int(value) < least:
-        raise OperatorError(f"{name} is {value!r}. Set it to a whole number, {least} or more.")
+        raise OperatorError(f"{name} must be a whole number, {least} or more.")
     return int(value)
 
 
@@ -49,9 +66,8 @@ def choices(name: str, *, among: Collection[str], default: str) -> list[str]:
     chosen = [item.lower() for item in items(name, default)]
     if chosen == ["none"]:
         return []
-    for item in chosen:
-        if item not in among:
-            raise OperatorError(f"{name} names {item!r}. Use {', '.join(among)}, or none alone.")
+    if not set(chosen) <= set(among):
+        raise OperatorError(f"{name} must name some of {', '.join(among)}, or none alone.")
     return chosen
 
 
@@ -94,7 +110,6 @@ def database(name: str) -> dict[str, Any] | None:
         return None
     config = _parse_database_url(url) if url.partition("://")[0] in POSTGRES_SCHEMES else {}
     if not config.get("NAME"):
-        # The value may hold a password, so it is not repeated.
         raise OperatorError(
             f"{name} must look like postgres://USER:PASSWORD@HOST:5432/NAME. "
             "Unset it to use the embedded PostgreSQL."
@@ -110,6 +125,14 @@ def email(name: str) -> dict[str, Any]:
             f"{name} must look like smtp+tls://USER:PASSWORD@HOST:587. "
             "Unset it to print mail to the console."
         ) from None
+
+
+def _variable_in(line: Binding, path: Path) -> tuple[str, str]:
+    if line.key is None or line.value is None or "\0" in line.original.string:
+        written = line.original.string  # It starts with the blank lines above it.
+        number = line.original.line + written.removesuffix(written.lstrip()).count("\n")
+        raise OperatorError(f"Line {number} of {path} must be NAME=value, with any quote closed.")
+    return line.key, line.value
 
 
 def _parse_database_url(url: str) -> dict[str, Any]:

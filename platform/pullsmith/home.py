@@ -6,8 +6,6 @@ import stat
 import sys
 from pathlib import Path
 
-import environ
-
 from pullsmith import environment, files
 from pullsmith.errors import OperatorError
 
@@ -36,14 +34,9 @@ def env_file() -> Path:
 def load_env_file() -> None:
     """Add the file's variables to the environment, where they are not set already."""
     path = env_file()
-    try:
-        if not path.is_file():
-            return
-        path.read_text(encoding="utf-8")  # django-environ would skip it without a word
-    except (OSError, UnicodeDecodeError) as error:
-        raise OperatorError(f"Cannot read {path}: {error}. Make it readable UTF-8 text.") from None
     unset = [name for name in FOLDER_VARIABLES if name not in os.environ]
-    environ.Env.read_env(path)
+    for name, value in environment.read_file(path).items():
+        os.environ.setdefault(name, value)
     for name in filter(environment.text, unset):
         # Relative to the file, so that every command finds the same data wherever it is run.
         os.environ[name] = str(path.parent / Path(environment.text(name)).expanduser())

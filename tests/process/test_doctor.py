@@ -29,4 +29,4 @@ def test_a_bad_setting_is_a_finding_and_not_a_crash(install):
     result = install(PULLSMITH_WORKERS="many").command("doctor")
 
     assert (result.returncode, result.stderr) == (1, "To mend: settings.\n")
-    assert "PULLSMITH_WORKERS is 'many'" in result.stdout
+    assert "PULLSMITH_WORKERS must be a whole number" in result.stdout
