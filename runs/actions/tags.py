@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from runs.models.settings import Settings
@@ -17,15 +19,20 @@ STEP_VALUES = (
     *(field.alias or name for name, field in Outputs.model_fields.items()),
 )
 
+MOST_FILLED_IN = 400_000  # characters, which is more than all valid settings hold together
+
 _TAG = re.compile(r"<([a-z][a-z0-9_-]*)\.([\w-]+(?:\.[\w-]+)*)>")
+_INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
 
 _COMMANDS = ("setupCommand", "verifyCommand")
+_MOST_TAGS_IN_A_COMMAND = 100
 
 # After any of these, bash reads quotes differently, or takes even quoted text for arithmetic.
-_OTHER_RULES = re.compile(r"<<|`|\$['(\[]|\$\{(?!\w+\})|\(\(|\[\[|\w\[[^\]]*\Z|[\\$]\Z")
+_OTHER_RULES = re.compile(r"<<|`|\$['(\[]|\$\{(?!\w+\})|\(\(|\[\[|[\\$]\Z")
+_SUBSCRIPT = re.compile(r"\w\[")
 _QUOTING = re.compile(
     r"""\\. | '[^']*' | "(?:\\.|[^"\\])*" | (?P<open>['"]).*
-    | (?P<open_comment>\#[^\n'"\\]*(?:['"\\]|\Z))""",
+    | \#[^\n'"\\]*(?:\n | (?P<open_comment>['"\\]|\Z))""",
     re.DOTALL | re.VERBOSE,
 )
 _MISPLACED = (
@@ -126,31 +133,55 @@ def _fill_all(
     if isinstance(lines := settings.get("env"), str):
         # Split into variables first, or a line break in a value would start another.
         settings = {**settings, "env": parse(Settings, {"env": lines}).env}
-    return {name: _fill(name, value, steps, look_up) for name, value in settings.items()}
+    filler = _Filler(steps, look_up)
+    return {name: filler.fill(name, value) for name, value in settings.items()}
 
 
-def _fill(setting: str, value: Any, steps: Collection[str] | None, look_up: _LookUp) -> Any:
-    if isinstance(value, dict):
-        return {key: _fill(setting, item, steps, look_up) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_fill(setting, item, steps, look_up) for item in value]
-    if not isinstance(value, str):
-        return value
+@dataclass
+class _Filler:
+    """Counts what it puts in, so that text which would grow too large is never put together."""
 
-    def replace(match: re.Match[str]) -> str:
-        if not (tag := Tag.of(match[0])).is_meant(steps):
+    steps: Collection[str] | None
+    look_up: _LookUp
+    room: int = MOST_FILLED_IN
+
+    def fill(self, setting: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self.fill(setting, item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.fill(setting, item) for item in value]
+        if not isinstance(value, str):
+            return value
+        if setting in _COMMANDS:
+            _check_command(setting, value, self.steps)
+        return _TAG.sub(partial(self._replace, setting), value)
+
+    def _replace(self, setting: str, match: re.Match[str]) -> str:
+        if not (tag := Tag.of(match[0])).is_meant(self.steps):
             return match[0]
-        found = look_up(setting, tag)
+        found = self.look_up(setting, tag)
         text = found if isinstance(found, str) else json.dumps(found, ensure_ascii=False)
-        return _quote(setting, text, value[: match.start()]) if setting in _COMMANDS else text
+        self.room -= len(text)
+        if self.room < 0:
+            raise Invalid({setting: f"Tags may put in {MOST_FILLED_IN:,} characters in all."})
+        if setting in _COMMANDS:
+            return _quote(setting, text, match.string[: match.start()])
+        return text
 
-    return _TAG.sub(replace, value)
+
+def _check_command(setting: str, command: str, steps: Collection[str] | None) -> None:
+    """Quoting reads the command again for each tag, so both are bounded beforehand."""
+    parse(Settings, {setting: command})
+    if len(list(find_tags(command, steps))) > _MOST_TAGS_IN_A_COMMAND:
+        raise Invalid({setting: f"A command may have {_MOST_TAGS_IN_A_COMMAND} tags at most."})
 
 
 def _quote(setting: str, text: str, before: str) -> str:
     """Make the text one inert word for the shell, also where the tag stands inside quotes."""
     tokens = list(_QUOTING.finditer(before))
-    if _OTHER_RULES.search(before) or any(token["open_comment"] for token in tokens):
+    in_comment = any(token["open_comment"] is not None for token in tokens)
+    in_subscript = _SUBSCRIPT.search(before.rpartition("]")[2])
+    if in_comment or in_subscript or _OTHER_RULES.search(before):
         raise Invalid({setting: _MISPLACED})
     still_open = next((token["open"] for token in tokens if token["open"]), "")
     # Not shlex.quote: it leaves a plain word bare, which would lengthen the name in $x<start.y>.
@@ -160,7 +191,8 @@ def _quote(setting: str, text: str, before: str) -> str:
 
 def _follow(path: list[str], found: Any) -> Any:
     for name in path:
-        if isinstance(found, list):
-            found = {str(index): item for index, item in enumerate(found)}
-        found = found.get(name) if isinstance(found, dict) else None
+        if isinstance(found, list) and _INDEX.fullmatch(name) and int(name) < len(found):
+            found = found[int(name)]
+        else:
+            found = found.get(name) if isinstance(found, dict) else None
     return found

@@ -70,3 +70,12 @@ def test_the_log_says_why_a_delivery_started_nothing(desk, post):
         "task: The run's input has no value for <start.alert.name>.",
         "The trigger is paused.",
     ]
+
+
+def test_a_delivery_that_would_blow_up_the_task_is_logged_with_the_limit(desk, client):
+    trigger = desk.add(BLOCK | {"task": "<start.text>" * 15_000}, kind="webhook", secret=SECRET)
+    body = json.dumps({"text": "x" * 60_000}).encode()
+    client.post(urlsplit(trigger.url).path, body, "application/json", headers=signed(body, SECRET))
+
+    assert desk.work().runs == []
+    assert "400,000 characters" in desk.reasons[0]
