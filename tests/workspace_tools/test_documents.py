@@ -61,7 +61,7 @@ def test_text_is_read_however_it_was_saved(api, encoding):
         ("Zwrot jest możliwy w ciągu trzydziestu dni, jeśli towar nie był używany.", "cp1250"),
         ("Příliš žluťoučký kůň úpěl ďábelské ódy.", "cp1250"),
         ("Выпуск по вторникам", "cp1251"),
-        ("Sürümler salı günleri yayımlanır, değişiklikler önce sınanır.", "cp1254"),
+        ("Sürümler salı günleri yayımlanır, değişiklikler önce sınanır.", "cp1254"),  # noqa: RUF001
         ("毎週火曜日に公開します。", "shift_jis"),
         ("我们每周二发布新版本。", "gb18030"),
         ("It’s “ready” — for 5 €.", "cp1252"),  # noqa: RUF001
