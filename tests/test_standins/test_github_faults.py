@@ -55,3 +55,24 @@ def test_a_secondary_limit_may_say_how_long_to_wait(hub, seconds, header):
     response = hub.api.get(REPO)
     assert (response.status_code, response.headers.get("Retry-After")) == (403, header)
     assert "secondary rate limit" in response.json()["message"]
+
+
+def test_an_outage_begins_at_its_request_and_takes_down_every_interface(hub):
+    hub.change()
+    outage = hub.github.outage(method="POST", at="/pulls$")
+    assert hub.api.get(REPO).status_code == 200
+
+    assert (hub.create_pull().status_code, hub.api.get(REPO).status_code) == (503, 503)
+    assert hub.graphql("{ viewer { login } }")["status"] == "503"
+    assert "503" in hub.git("ls-remote", hub.repo.clone_url).stderr
+
+    outage.end()
+    assert hub.create_pull().status_code == 201
+
+
+def test_a_throttle_names_the_time_that_is_left(hub):
+    hub.github.throttle(600, "primary")
+
+    assert int(hub.api.get(REPO).headers["x-ratelimit-reset"]) > time.time() + 500
+    assert hub.graphql("{ viewer { login } }")["errors"][0]["type"] == "RATE_LIMIT"
+    assert "429" in hub.git("ls-remote", hub.repo.clone_url).stderr

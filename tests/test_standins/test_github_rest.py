@@ -53,6 +53,11 @@ def test_every_route_answers_as_githubs_description_says(hub):
     for post in [*posts, f"pulls/comments/{pull.reviews[0].comments[0].id}"]:
         assert hub.api.post(f"{REPO}/{post}/reactions", json={"content": "eyes"}).is_success
         responses.append(hub.api.post(f"{REPO}/{post}/reactions", json={"content": "eyes"}))
+    hub.repo.add_ruleset("main", update=None)
+    paths = ["rules/branches/main", f"rulesets/{hub.repo.rulesets[0].id}", "git/matching-refs/he"]
+    paths += [f"{post}/reactions" for post in posts]
+    responses += [hub.api.get(f"{REPO}/{path}") for path in paths]
+    responses += [hub.api.post(f"{REPO}/pulls/1/requested_reviewers", json={"reviewers": ["dev"]})]
     routes = [find_route(each.request.method, each.url.path)[0] for each in responses]
     with_a_body = [route for route in ROUTES if route.operation["response"]]
     assert set(routes) == {r for r in with_a_body if not r.endpoint.__module__.endswith(".apps")}

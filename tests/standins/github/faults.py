@@ -5,14 +5,16 @@ import re
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import responses
 
 from .messages import error_response, json_response
+from .smart_http import plain
 
 GRAPHQL_PATH = "/api/graphql"
 PRIMARY_LIMIT = "API rate limit exceeded for user."
 SECONDARY_LIMIT = "You have exceeded a secondary rate limit. Please wait a few minutes."
+TOO_QUICKLY = "was submitted too quickly"
 
 
 @dataclass
@@ -67,13 +69,64 @@ class PrimaryLimit(Fault):
     seconds: float = 1
 
     def replacement(self, request):
-        if request.path == GRAPHQL_PATH:
-            errors = [{"type": "RATE_LIMITED", "message": PRIMARY_LIMIT}]
-            response = json_response({"errors": errors})
-        else:
-            response = error_response(self.status, PRIMARY_LIMIT)
-        response.headers |= quota_headers(remaining=0, seconds=self.seconds)
+        return primary_refusal(request, self.status, self.seconds, "RATE_LIMITED")
+
+
+@dataclass
+class Period(Fault):
+    """It begins with the first request that matches, and then spoils all of its scope."""
+
+    kind: str = "down"
+    seconds: float = math.inf
+    scope: str = ""  # like `path_regex`, for the requests after the first
+    ends_at: float | None = None
+    refused: list = field(default_factory=list)
+
+    def matches(self, request):
+        if self.ends_at is None:
+            if not super().matches(request):
+                return False
+            self.ends_at = time.time() + self.seconds
+            return True
+        is_in_scope = self.token in {None, request.token} and re.search(self.scope, request.path)
+        return time.time() < self.ends_at and is_in_scope
+
+    def end(self):
+        self.ends_at = 0
+
+    def apply(self, request, perform, sleep):
+        self.refused.append(request)
+        return super().apply(request, perform, sleep)
+
+    def replacement(self, request):
+        left = min(self.ends_at - time.time(), 3600)
+        if self.kind == "down":
+            return super().replacement(request)
+        if not request.path.startswith("/api/"):
+            return plain(429, "Too many requests.", {"Retry-After": math.ceil(left)})
+        if self.kind == "primary":
+            return primary_refusal(request, 403, left, "RATE_LIMIT")
+        response = error_response(403, SECONDARY_LIMIT)
+        response.headers["Retry-After"] = math.ceil(left)
         return response
+
+
+@dataclass
+class TooQuickly(Fault):
+    def replacement(self, request):
+        if request.path == GRAPHQL_PATH:
+            return json_response({"errors": [{"type": "UNPROCESSABLE", "message": TOO_QUICKLY}]})
+        detail = {"resource": "Issue", "code": "abuse", "field": "base", "message": TOO_QUICKLY}
+        return error_response(422, "Validation Failed", [detail])
+
+
+def primary_refusal(request, status, seconds, error_type):
+    if request.path == GRAPHQL_PATH:
+        response = json_response({"errors": [{"type": error_type, "message": PRIMARY_LIMIT}]})
+    else:
+        response = error_response(status, PRIMARY_LIMIT)
+    response.headers |= quota_headers(remaining=0, seconds=seconds)
+    return response
 
 
 def secondary_limit(method, path_regex, *, seconds, **options):

@@ -18,6 +18,13 @@ class Push(NamedTuple):
     new: str
 
 
+class Ruleset(NamedTuple):
+    id: int
+    branches: str  # a glob
+    rules: dict  # the parameters of each type
+    bypass: str
+
+
 class Repo:
     def __init__(self, github, owner, name, default_branch):
         self.github = github
@@ -35,6 +42,9 @@ class Repo:
         self.drafts_supported = True
         self.grants = {}
         self.protected = set()
+        self.rulesets = []
+        self.read_only_tokens = set()  # fine-grained ones, whose account may do more than they
+        self.push_refusal = ""  # the reason with which every push is rejected
         self.pulls = []
         self.issues = []
         self.pushes = []  # only those that came over HTTP
@@ -66,6 +76,10 @@ class Repo:
 
     def protect(self, branch):
         self.protected.add(branch)
+
+    def add_ruleset(self, branches, *, bypass="never", **rules):
+        """The API shows it, but a push is not held to it."""
+        self.rulesets.append(Ruleset(new_id(), branches, rules, bypass))
 
     def git(self, *args):
         with self.changing_refs():

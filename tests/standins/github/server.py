@@ -1,12 +1,22 @@
 """Accounts and repositories, and the one door through which every request passes."""
 
+import math
 import secrets
 from pathlib import Path
 
 from ..server import Server
 from . import app_pages, graphql, pull_page, rest, smart_http
 from .apps import Apps
-from .faults import GRAPHQL_PATH, PRIMARY_LIMIT, Fault, Faults, PrimaryLimit, secondary_limit
+from .faults import (
+    GRAPHQL_PATH,
+    PRIMARY_LIMIT,
+    Fault,
+    Faults,
+    Period,
+    PrimaryLimit,
+    TooQuickly,
+    secondary_limit,
+)
 from .messages import Refusal, Request, error_response
 from .pulls import new_id
 from .quota import Quota
@@ -81,6 +91,22 @@ class GitHub(Server):
         make = {"primary": PrimaryLimit, "secondary": secondary_limit}[kind]
         fault = make(method, path_regex, seconds=seconds, status=status, **options)
         return self._faults.add(fault)
+
+    def outage(self, seconds=math.inf, *, method="*", at="", status=503, **options):
+        """Fail REST, GraphQL and git for `seconds`, or until the fault's `end()`.
+
+        It begins with the first request whose path matches `at`. `token` or `scope` narrow it,
+        and with `drop` connections close unanswered.
+        """
+        return self._faults.add(Period(method, at, status=status, seconds=seconds, **options))
+
+    def throttle(self, seconds, kind="secondary", *, method="*", at="", **options):
+        """Like an outage, but each refusal names the time that is left."""
+        return self._faults.add(Period(method, at, kind=kind, seconds=seconds, **options))
+
+    def too_quickly(self, path_regex, **options):
+        """The limit on new content, which comes as a 422 and names no delay."""
+        return self._faults.add(TooQuickly("POST", path_regex, **options))
 
     def reset_faults(self):
         self._faults.clear()

@@ -47,6 +47,8 @@ def check_access(github, repo, request, endpoint):
     pushing = "git-receive-pack" in {endpoint, request.query.get("service")}
     if pushing and not repo.allows(request.token, "write"):
         return plain(403, f"Permission to {repo.full_name}.git denied to {login}.")
+    if pushing and request.token in repo.read_only_tokens:
+        return plain(403, "Write access to repository not granted.")
     if pushing and repo.archived:
         return plain(403, "This repository was archived so it is read-only.")
     return None
@@ -63,6 +65,7 @@ def run_backend(repo, request, endpoint):
         "CONTENT_TYPE": request.headers.get("Content-Type", ""),
         "CONTENT_LENGTH": str(len(request.raw)),
         "HTTP_CONTENT_ENCODING": request.headers.get("Content-Encoding", ""),
+        "PUSH_REFUSAL": repo.push_refusal,
         "PROTECTED_REFS": " ".join(f"refs/heads/{branch}" for branch in repo.protected),
     }
     result = subprocess.run(

@@ -139,7 +139,13 @@ def classic_protection(ref, viewer):
         return None
     names = [each.name for each in ref.repo.checks.required_on(ref.name) if not each.ruleset]
     if names or ref.name in ref.repo.protected:
-        return {"pattern": ref.name, "requiredStatusCheckContexts": names}
+        return {
+            "pattern": ref.name,
+            "requiredStatusCheckContexts": names,
+            "requiredApprovingReviewCount": int(ref.name in ref.repo.protected),
+            "requiresSignatures": False,
+            "viewerCanPush": True,
+        }
     return None
 
 

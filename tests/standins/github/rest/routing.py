@@ -14,7 +14,7 @@ from ..messages import ARCHIVED, NOT_ACCESSIBLE, Refusal, Request, json_response
 
 PREFIX = "/api/v3"
 MAX_BODY_CHARACTERS = 65_536
-PARAMETER_PATTERNS = {"branch": ".+"} | dict.fromkeys(
+PARAMETER_PATTERNS = {"branch": ".+", "ref": ".+"} | dict.fromkeys(
     ["pull_number", "issue_number", "job_id"], r"\d+"
 )
 ROUTES = []
