@@ -5,11 +5,13 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from pullsmith_runner.compaction import fit_to_window
 from pullsmith_runner.failures import Failed
 from pullsmith_runner.inbox import Inbox
 from pullsmith_runner.journal import Journal
 from pullsmith_runner.pi import Message, Pi
 from pullsmith_runner.repetition import STOP_AT, WARN_AT, Repetition
+from pullsmith_runner.retries import Retries
 from pullsmith_runner.tools import Tools
 from pullsmith_runner.transcript import Transcript, text_of
 from pullsmith_wire.protocol import ANSWER_LIMIT, CallFigures, Job
@@ -32,6 +34,8 @@ class Agent:
         self._on_change = on_change  # files may have changed
         self._transcript = Transcript(journal)
         self._repetition = Repetition()
+        self._retries = Retries(journal)
+        self._answer = ""  # the latest that was not empty
         self._arguments: dict[str, Any] = {}
         self._notes: list[str] = []  # the ones that the model has not read yet
         self._requests: set[asyncio.Task[None]] = set()
@@ -49,8 +53,11 @@ class Agent:
         platforms = {
             tool["name"] for tool in job["tools"] if not self._tools.is_local(tool["name"])
         }
+        model, compaction = fit_to_window(job["model"])
+        if compaction:
+            await self._pi.ask("prompt", message=f"/pullsmith-compaction {json.dumps(compaction)}")
         setup = {
-            "model": job["model"],
+            "model": model,
             "modelUrl": model_url,
             "remoteRoot": job["remote"]["repo_path"] if "remote" in job else None,
             "env": {} if "remote" in job else job["env"],
@@ -75,9 +82,13 @@ class Agent:
         self._pi.send("prompt", id="turn", message="\n\n".join(parts))
         self._inbox.listener = self._steer
         try:
-            return _answer_in(await self._last_message())
+            self._answer = _answer_in(await self._last_message()) or self._answer
         finally:
             self._inbox.listener = None
+        # After tool calls there may be work to deliver, which the platform can tell.
+        if not (self._answer or self._tool_calls):
+            raise Failed("empty_answer", "The model ended its turn without an answer.")
+        return self._answer
 
     def tell(self, text: str) -> None:
         """Give the model a note from the platform before its next call.
@@ -108,6 +119,7 @@ class Agent:
         last: Message = {}
         while (event := await self._receive()).get("type") != "agent_settled":
             self._transcript.take(event)
+            self._retries.take(event)
             match event:
                 case {"type": "message_end", "message": {"role": "assistant"} as message}:
                     last = message
@@ -162,6 +174,4 @@ def _answer_in(message: Message) -> str:
     if reason != "stop":
         error = shorten(str(message.get("errorMessage") or reason), 8000)
         raise Failed("provider_error", f"The model call failed: {error}")
-    if not answer:
-        raise Failed("empty_answer", "The model ended its turn without an answer.")
     return shorten(answer, 2 * ANSWER_LIMIT)

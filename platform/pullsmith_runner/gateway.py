@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 _AWAY = (502, 503, 504)
 _LONGEST_PAUSE = 1.0
+_LONGEST_ASKED_PAUSE = 30  # the platform says again how long is left
 _MOST_SERVER_ERRORS = 5
 
 
@@ -106,7 +107,7 @@ class Gateway:
                     self._connections.give_back(stream)
                 elif stream:
                     stream[1].close()
-            await asyncio.sleep(pause)
+            await asyncio.sleep(max(pause, _asked_pause(reply)))
             pause = min(pause * 2, _LONGEST_PAUSE)
 
     async def _send(
@@ -137,6 +138,12 @@ def _is_final(head: http.Head, server_errors: int) -> bool:
     if RELAYED_HEADER in head.headers:
         return True
     return head.status not in _AWAY and (head.status != 500 or server_errors >= _MOST_SERVER_ERRORS)
+
+
+def _asked_pause(reply: Reply | None) -> float:
+    """This is where a provider's throttling is waited out, at no cost to the platform."""
+    seconds = reply.head.headers.get("retry-after", "") if reply else ""
+    return min(int(seconds), _LONGEST_ASKED_PAUSE) if seconds.isdecimal() else 0
 
 
 def _leaves_it_usable(reply: Reply) -> bool:

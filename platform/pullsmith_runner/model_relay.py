@@ -8,7 +8,7 @@ from pullsmith_runner.gateway import Gateway
 from pullsmith_runner.tasks import first_of
 from pullsmith_wire.protocol import MAX_MODEL_REQUEST_BYTES, MODEL_PATH_HEADER
 
-_PASSED_ON = ("anthropic-beta", "x-session-affinity", "x-session-id")
+_PASSED_ON = ("anthropic-beta", "x-affinity", "x-session-affinity", "x-session-id")
 
 
 async def relay(

@@ -40,8 +40,6 @@ class Transcript:
                     isError=bool(event.get("isError")),
                     durationMs=event.get("durationMs"),
                 )
-            case {"type": "auto_retry_start"}:
-                self._write("retry", attempt=event.get("attempt"), error=event.get("errorMessage"))
             case {"type": "compaction_start"}:
                 self._write("compaction", reason=event.get("reason"))
 

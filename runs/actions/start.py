@@ -12,13 +12,15 @@ from runs.actions.building import build_run
 from runs.actions.conversations import join_conversation
 from runs.actions.idempotency import KeyReused, check_key
 from runs.actions.tags import fill_tags
+from runs.engine import budget
+from runs.failures import Failure
 from runs.keys import credentials_of
 from runs.models import Block, Run
 from runs.models.records import Origin
 from runs.queue import wake
 from runs.trace import record
 from workspaces.access import access
-from workspaces.errors import Conflict, NotFound
+from workspaces.errors import Conflict, Invalid, NotFound
 from workspaces.models import Credential, Membership, Role
 
 
@@ -53,6 +55,7 @@ def start_once(
     if earlier := _earlier_run(actor, key, digest):
         return earlier
     run = build()
+    _check_money(run)
     run.idempotency_key, run.request_digest, run.origin = key, digest, origin or Origin()
     try:
         _queue(run, wait_for_turn)
@@ -72,6 +75,14 @@ def _from_request(actor: Membership, request: Mapping[str, Any]) -> Run:
     run = build_run(actor, given, secrets)
     run.block = block
     return run
+
+
+def _check_money(run: Run) -> None:
+    try:
+        budget.require_money(run)
+    except Failure as failure:
+        setting = "maxCostUsd" if failure.code == "cost_limit" else "model"
+        raise Invalid({setting: failure.message}) from None
 
 
 def _find_block(actor: Membership, block_id: Any) -> Block | None:

@@ -109,7 +109,7 @@ def _from_description(model: CustomModel) -> ModelSpec:
     prices = spec.prices
     if model.input_price is not None and model.output_price is not None:
         per_input, per_output = Decimal(str(model.input_price)), Decimal(str(model.output_price))
-        prices = [Price(input=per_input, output=per_output)]
+        prices = _repriced(spec.prices, Price(input=per_input, output=per_output))
     return spec.model_copy(
         update={
             "context_window": model.context_window or spec.context_window,
@@ -117,6 +117,23 @@ def _from_description(model: CustomModel) -> ModelSpec:
             "prices": prices,
         }
     )
+
+
+def _repriced(listed: list[Price], given: Price) -> list[Price]:
+    """The catalog's cache prices and tiers keep their proportion to the price that was given."""
+    if not (listed and listed[0].input and listed[0].output):
+        return [given]
+    base = listed[0]
+    return [
+        Price(
+            input=tier.input * given.input / base.input,
+            output=tier.output * given.output / base.output,
+            cache_read=tier.cache_read * given.input / base.input,
+            cache_write=tier.cache_write * given.input / base.input,
+            input_tokens_above=tier.input_tokens_above,
+        )
+        for tier in listed
+    ]
 
 
 def _typed_by_hand(provider: str, name: str) -> ModelSpec:

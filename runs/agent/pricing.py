@@ -17,6 +17,7 @@ class Usage:
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+    billed: Decimal | None = None  # in USD, where the provider says
 
     @property
     def all_input(self) -> int:
@@ -29,6 +30,8 @@ def estimate_tokens(size: int) -> int:
 
 
 def cost_of(model: ModelSpec, usage: Usage) -> Decimal:
+    if usage.billed is not None:
+        return usage.billed
     price = _price(model, usage.all_input)
     # No cache price means that the provider has no discount, not that cached input is free.
     return (

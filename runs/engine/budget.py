@@ -22,10 +22,11 @@ from runs.agent.pricing import (
 )
 from runs.database import prepared
 from runs.engine.budget_warning import warn_if_nearly_spent
-from runs.failures import Failure
+from runs.failures import Failure, Setback
 from runs.keys import redactor_for
 from runs.models import ModelCall, MonthlySpend, Run
 from runs.models.heartbeat import lease
+from runs.models.settings import Mode
 from runs.models.usage import this_month
 from runs.modes.transitions import out_of_money, out_of_steps, out_of_time
 from runs.trace import record
@@ -36,6 +37,9 @@ _SMALLEST_OUTPUT = 256
 _ROOMY_OUTPUT = 16_000
 # Stands in for the output limit of a model that states none, when a budget needs one.
 _ASSUMED_OUTPUT = 32_000
+
+# About what the rules and the tools add to the task in a run's first request.
+_LEAST_PREAMBLE_BYTES = 10_000
 
 _COUNT_CALL = """
 UPDATE runs_run run SET model_calls = model_calls + 1 WHERE id = %(run)s
@@ -94,12 +98,26 @@ def reserve(run: Run, demand: Demand) -> tuple[ModelCall, int | None]:
     return call, output
 
 
+def require_money(run: Run) -> None:
+    """Raise Failure if what is left could not pay for even the run's first call."""
+    if run.mode == Mode.BABYSIT:  # it may find nothing to fix, and then makes no call
+        return
+    most_input = _LEAST_PREAMBLE_BYTES + len(run.settings.task.encode())
+    if (cap := run.settings.cost_cap) is not None:
+        _require(run, "cost_limit", cap - run.cost, most_input, _SMALLEST_OUTPUT)
+    if (budget := run.workspace.monthly_budget_usd) is not None:
+        month = MonthlySpend.objects.filter(workspace=run.workspace, month=this_month()).first()
+        left = budget - (month.cost if month else 0)
+        _require(run, "monthly_budget", left, most_input, _SMALLEST_OUTPUT)
+
+
 def keep_holding(call: ModelCall) -> None:
     ModelCall.objects.filter(pk=call.pk).update(held_until=timezone.now() + lease())
 
 
 @transaction.atomic
 def settle(call: ModelCall, usage: Usage, failure: Failure | None = None) -> None:
+    """A try that met passing trouble gives its step back."""
     run, cost = call.run, cost_of(call.run.model_spec, usage)
     is_first = ModelCall.objects.filter(pk=call.pk, settled_at=None).update(
         settled_at=timezone.now(),
@@ -108,6 +126,10 @@ def settle(call: ModelCall, usage: Usage, failure: Failure | None = None) -> Non
         cost=cost,
         failure_code=failure.code if failure else "",
         failure=redactor_for(run).clean(failure.message, 2000) if failure else "",
+        failed_tries=call.failed_tries,
+        retry_at=call.retry_at,
+        prompt_messages=call.prompt_messages,
+        prompt_digest=call.prompt_digest,
     )
     if not is_first:
         return
@@ -115,7 +137,14 @@ def settle(call: ModelCall, usage: Usage, failure: Failure | None = None) -> Non
         input_tokens=F("input_tokens") + usage.all_input,
         output_tokens=F("output_tokens") + usage.output,
         cost=F("cost") + cost,
+        model_calls=F("model_calls") - int(isinstance(failure, Setback)),
     )
+    if usage != Usage():
+        _charge(call, usage, cost)
+
+
+def _charge(call: ModelCall, usage: Usage, cost: Decimal) -> None:
+    run = call.run
     seconds = (timezone.now() - call.started_at).total_seconds()
     record(
         run,
@@ -174,12 +203,15 @@ def _held_by(calls: QuerySet[ModelCall]) -> Decimal:
 
 
 def _fit(run: Run, allowance: _Allowance, most_input: int, wanted: int) -> int:
-    def room(money: Decimal) -> int:
-        return affordable_output(run.model_spec, most_input, wanted, money)
-
-    if room(allowance.left) < min(wanted, _SMALLEST_OUTPUT):
-        raise out_of_money(run, allowance.name)
-    output = room(allowance.left - allowance.held)
+    _require(run, allowance.name, allowance.left, most_input, min(wanted, _SMALLEST_OUTPUT))
+    output = affordable_output(run.model_spec, most_input, wanted, allowance.left - allowance.held)
     if allowance.held and output < min(wanted, _ROOMY_OUTPUT):
         raise Held
     return output
+
+
+def _require(run: Run, limit: str, left: Decimal, most_input: int, least_output: int) -> None:
+    needed, left = worst_case(run.model_spec, most_input, least_output), max(left, Decimal(0))
+    if needed > left:
+        shortfall = f"has ${left:.3f} left, and the next model call may cost ${needed:.3f} or more"
+        raise out_of_money(run, limit, shortfall)

@@ -27,6 +27,7 @@ class Dialect:
     tool_data: frozenset[Place]
     limit_fields: tuple[str, ...]
     read_usage: Callable[[Json, Usage], bool]
+    messages_field: str = "messages"
 
     def path_for(self, model: str) -> str:
         return self.path.format(model=quote(model, safe=""))
@@ -89,7 +90,7 @@ _BETAS = (
 )
 
 # With these, a provider sends a run's calls to the machine that has its prompt cached.
-_AFFINITY_HEADERS = ("x-session-affinity", "x-session-id")
+_AFFINITY_HEADERS = ("x-affinity", "x-session-affinity", "x-session-id")
 
 _COMMON = "model stream tools tool_choice temperature top_p"
 
@@ -134,6 +135,7 @@ RESPONSES = Dialect(
     tool_data=_places(),
     limit_fields=("max_output_tokens",),
     read_usage=metering.responses_usage,
+    messages_field="input",
 )
 CHAT = Dialect(
     path="/chat/completions",
@@ -173,6 +175,7 @@ GOOGLE = Dialect(
     ),
     limit_fields=("maxOutputTokens",),
     read_usage=metering.google_usage,
+    messages_field="contents",
 )
 
 # By Pi's name for each.

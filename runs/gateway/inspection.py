@@ -4,6 +4,7 @@ The agent can reach the model endpoint from its shell. A provider that fetched a
 or opened a stored file for it would be a way round the network policy, or into the account.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -34,6 +35,7 @@ _ITEM_CONTENTS = ("content", "encrypted_content", "arguments", "input", "output"
 # Other media are billed by the page or the second, which their size does not bound.
 _IMAGE_TYPE = "image/(png|jpeg|gif|webp)"
 _MOST_IMAGE_TOKENS = 50_000
+_MOST_CLAUDE_IMAGE_TOKENS = 5000  # Anthropic scales a larger image down
 _HIDDEN_PREAMBLE_TOKENS = 1000  # what a provider adds to explain tools to its model
 _DEEPEST = 12
 
@@ -63,12 +65,20 @@ def admit(dialect: Dialect, model: ModelSpec, path: str, body: Json) -> None:
         body["stream_options"] = {"include_usage": True}
 
 
-def most_input_tokens(dialect: Dialect, model: ModelSpec, body: Json, size: int) -> int:
+def most_input_tokens(dialect: Dialect, model: ModelSpec, body: Json) -> int:
     """An upper bound: no token is shorter than a byte. Images are billed by area, not by size."""
-    images = [image for _, value in _values(dialect, body) if (image := _image_in(value))]
-    bound = size + sum(_MOST_IMAGE_TOKENS - len(image) for image in images)
-    bound += _HIDDEN_PREAMBLE_TOKENS
-    return min(bound, model.context_window or bound)
+    per_image = _MOST_CLAUDE_IMAGE_TOKENS if model.provider == "anthropic" else _MOST_IMAGE_TOKENS
+    images = len(_images_in(dialect, body))
+    return text_bytes(dialect, body) + images * per_image + _HIDDEN_PREAMBLE_TOKENS
+
+
+def text_bytes(dialect: Dialect, body: Json) -> int:
+    text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+    return len(text.encode(errors="replace")) - sum(map(len, _images_in(dialect, body)))
+
+
+def _images_in(dialect: Dialect, body: Json) -> list[str]:
+    return [image for _, value in _values(dialect, body) if (image := _image_in(value))]
 
 
 def _drop_stored_reasoning(body: Json) -> None:

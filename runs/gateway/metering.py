@@ -1,8 +1,9 @@
 """Reads token counts from a provider's stream as it passes."""
 
-import json
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from runs.agent.pricing import Usage, estimate_tokens
@@ -15,34 +16,54 @@ _GENERATED = {
 }
 # As DeepSeek, Mistral and Together call it.
 _CACHED_ELSEWHERE = ("prompt_cache_hit_tokens", "num_cached_tokens", "cached_tokens")
-_MALFORMED = (ValueError, TypeError, AttributeError, OverflowError, RecursionError)
+_DEAREST_CALL = 10_000
+_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 class Meter:
-    def __init__(self, read_usage: Callable[[Json, Usage], bool], request_bytes: int) -> None:
+    def __init__(
+        self, read_usage: Callable[[Json, Usage], bool], request_bytes: int, *, reads_bill: bool
+    ) -> None:
         self._read_usage = read_usage
         self._request_bytes = request_bytes
+        self._reads_bill = reads_bill
         self._usage = Usage()
         self._is_final = False
         self._generated = 0
 
-    def feed(self, lines: bytes) -> None:
-        for line in lines.splitlines():
-            if line.startswith(b"data:"):
-                with suppress(*_MALFORMED):
-                    event = json.loads(line[5:])
-                    self._generated += _generated_length(event)
-                    self._is_final |= self._read_usage(event, self._usage)
+    @property
+    def counted_input(self) -> int:
+        """The provider's own count, or zero while it has given none."""
+        return self._usage.all_input
+
+    @property
+    def has_output(self) -> bool:
+        return bool(self._generated or (self._is_final and self._usage.output))
+
+    def feed(self, event: Json) -> None:
+        with suppress(*_MALFORMED):
+            self._generated += _generated_length(event)
+            self._is_final |= self._read_usage(event, self._usage)
+            if self._reads_bill and "cost" in (event.get("usage") or {}):
+                self._usage.billed = _openrouter_bill(event["usage"])
 
     def usage(self, output_limit: int | None) -> Usage:
         """A cut stream is billed too, but never gets to say for what. Then it is estimated."""
-        usage = self._usage
+        usage = replace(self._usage)
         if not usage.all_input:
             usage.input = estimate_tokens(self._request_bytes)
         if not (self._is_final and usage.output):
             estimate = estimate_tokens(self._generated)
             usage.output = max(usage.output, min(estimate, output_limit or estimate))
         return usage
+
+
+def _openrouter_bill(figures: Json) -> Decimal | None:
+    """With a key of the customer's own upstream, `cost` is only OpenRouter's fee."""
+    dollars = float(figures["cost"])
+    if figures.get("is_byok"):
+        dollars += float(figures["cost_details"]["upstream_inference_cost"])
+    return Decimal(f"{dollars:.8f}") if 0 <= dollars < _DEAREST_CALL else None
 
 
 # Each of these notes what one event says, and returns whether that is the provider's last word.

@@ -50,6 +50,14 @@ class ModelCall(models.Model):
     failure_code = models.CharField(max_length=40, blank=True)
     failure = models.TextField(blank=True)
 
+    # After passing trouble: how many tries in a row it has spoiled, and when the next may be made.
+    failed_tries = models.PositiveIntegerField(default=0, db_default=0)
+    retry_at = models.DateTimeField(null=True)
+
+    # The start of the conversation, if the provider counted its tokens. See gateway/prompts.py.
+    prompt_messages = models.PositiveIntegerField(default=0, db_default=0)
+    prompt_digest = models.CharField(max_length=64, blank=True, default="", db_default="")
+
     class Meta:
         indexes = [
             models.Index(fields=["spend"], condition=models.Q(settled_at=None), name="open_calls")
@@ -57,3 +65,13 @@ class ModelCall(models.Model):
 
     def __str__(self) -> str:
         return f"call {self.pk}"
+
+
+def latest_call(run: Run) -> ModelCall | None:
+    return run.calls.order_by("started_at").last()
+
+
+def awaited_call(run: Run) -> ModelCall | None:
+    """The call that met passing trouble, if the run is waiting to try it again."""
+    latest = latest_call(run)
+    return latest if latest and latest.retry_at else None

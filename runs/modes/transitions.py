@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from runs.failures import Failure
 from runs.models import Run, Status
+from runs.models.usage import awaited_call
 
 
 class Next(NamedTuple):
@@ -26,19 +27,24 @@ Transition = Next | Wait | Finish
 
 
 def out_of_time(run: Run) -> Failure:
-    return _exhausted("time_limit", f"its {run.settings.time_limit} seconds", "timeoutSeconds")
+    cause = f"The run used up its {run.settings.time_limit} seconds."
+    if awaited := awaited_call(run):
+        cause += f" It was waiting for the model: {awaited.failure}"
+    return _exhausted("time_limit", cause, "timeoutSeconds")
 
 
 def out_of_steps(run: Run) -> Failure:
-    return _exhausted("step_limit", f"its {run.settings.max_steps} model calls", "maxSteps")
+    cause = f"The run used up its {run.settings.max_steps} model calls."
+    return _exhausted("step_limit", cause, "maxSteps")
 
 
-def out_of_money(run: Run, limit: str) -> Failure:
+def out_of_money(run: Run, limit: str, shortfall: str) -> Failure:
+    """`shortfall` says how the money falls short, in words that follow the limit's name."""
     if limit == "cost_limit":
-        return _exhausted(limit, f"what ${run.settings.max_cost_usd:g} allows", "maxCostUsd")
-    return _exhausted(limit, "the workspace's monthly budget", "the budget")
+        cause = f"The run's limit of ${run.settings.max_cost_usd:g} {shortfall}."
+        return _exhausted(limit, cause, "maxCostUsd")
+    return _exhausted(limit, f"The workspace's monthly budget {shortfall}.", "the budget")
 
 
-def _exhausted(code: str, what: str, setting: str) -> Failure:
-    message = f"The run used up {what}. Its work so far is kept. Raise {setting} to allow more."
-    return Failure(code, message, status=Status.EXHAUSTED)
+def _exhausted(code: str, cause: str, setting: str) -> Failure:
+    return Failure(code, f"{cause} Raise {setting} to allow more.", status=Status.EXHAUSTED)

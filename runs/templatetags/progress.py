@@ -4,7 +4,8 @@ from typing import Any
 
 from django import template
 
-from runs.models import Question, Run
+from runs.models import ModelCall, Question, Run
+from runs.models.usage import awaited_call
 from runs.reports.outputs import open_questions
 
 register = template.Library()
@@ -14,6 +15,11 @@ register = template.Library()
 def steps(run: Run) -> list[dict[str, Any]]:
     latest = run.events.filter(type="plan").last()
     return list(latest.data["steps"]) if latest else []
+
+
+@register.filter
+def model_wait(run: Run) -> ModelCall | None:
+    return None if run.is_ending else awaited_call(run)
 
 
 @register.filter

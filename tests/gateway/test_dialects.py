@@ -36,6 +36,15 @@ def test_it_calls_the_provider_in_its_own_way_and_meters_it(team, provider, name
     price = catalog.builtin(provider, name).prices[0]
     cost = 1500 * price.input + 5000 * price.cache_read + 150 * price.output
     assert Decimal(str(run.outputs["cost"])) == cost / 1_000_000
+    assert ("x-affinity" in run.script.requests[1].headers) == (provider == "mistral")
+
+
+def test_openrouter_is_charged_what_it_says_it_billed(team):
+    replies = FIRST.but(billed=0.25), SECOND.but(billed=0.5)
+
+    run = team.run(*replies, provider="openrouter", model="openai/gpt-5.4")
+
+    assert (run.status, run.outputs["cost"]) == ("succeeded", 0.75), run
 
 
 def test_a_model_typed_by_hand_has_no_invented_price_or_limit(team):

@@ -5,16 +5,18 @@ import pytest
 
 from runs.agent import catalog
 from runs.agent.pricing import Usage, cost_of
+from runs.gateway import streams
 from runs.gateway.dialects import ANTHROPIC, CHAT, DIALECTS, GOOGLE, RESPONSES
 from runs.gateway.metering import Meter
+from workspaces.models import CustomModel
 
 TEXT = {"choices": [{"delta": {"content": "x" * 300}}]}
 
 
-def metered(dialect, *events, limit=None):
-    meter = Meter(dialect.read_usage, request_bytes=3000)
+def metered(dialect, *events, limit=None, reads_bill=False):
+    meter = Meter(dialect.read_usage, request_bytes=3000, reads_bill=reads_bill)
     for event in events:
-        meter.feed(f"data: {json.dumps(event)}\r\n\r\n".encode())
+        meter.feed(streams.data_of(f"data: {json.dumps(event)}\r\n\r\n".encode()))
     return meter.usage(limit)
 
 
@@ -97,3 +99,46 @@ def test_a_long_prompt_moves_the_whole_call_to_the_next_tier():
 
     assert cost_of(spec, Usage(input=72_000, cache_read=200_000, output=1000)) == Decimal("0.245")
     assert cost_of(spec, Usage(input=73_000, cache_read=200_000, output=1000)) == Decimal("0.4875")
+
+
+@pytest.mark.parametrize(
+    ("figures", "billed"),
+    [
+        ({"cost": 0.25, "cost_details": {"upstream_inference_cost": 0.25}}, Decimal("0.25")),
+        (
+            {"cost": 0.1, "is_byok": True, "cost_details": {"upstream_inference_cost": 2}},
+            Decimal("2.1"),
+        ),
+        ({"cost": 0}, 0),
+        ({"cost": 0.1, "is_byok": True}, None),
+        ({"cost": -1}, None),
+        ({"cost": float("nan")}, None),
+        ({"cost": "much"}, None),
+        ({}, None),
+    ],
+)
+def test_openrouters_bill_is_believed_where_it_is_whole_and_sane(figures, billed):
+    usage = metered(CHAT, chat_usage(**figures), reads_bill=True)
+
+    assert usage == Usage(input=100, output=7, billed=billed)
+
+
+def test_another_servers_cost_field_is_no_bill():
+    assert metered(CHAT, chat_usage(cost=0)).billed is None
+
+
+@pytest.mark.parametrize(
+    ("provider", "name"), [("anthropic", "claude-sonnet-4-6"), ("openai", "gpt-5.4")]
+)
+@pytest.mark.parametrize("cache_read", [50_000, 300_000])
+def test_an_admins_price_keeps_the_cache_prices_and_tiers_in_proportion(
+    owner, provider, name, cache_read
+):
+    listed = catalog.builtin(provider, name)
+    half = {"input_price": listed.prices[0].input / 2, "output_price": listed.prices[0].output / 2}
+    CustomModel.objects.create(workspace=owner.workspace, provider=provider, name=name, **half)
+    usage = Usage(input=1000, output=100, cache_read=cache_read, cache_write=2000)
+
+    repriced = catalog.find_model(owner.workspace, provider, name)
+
+    assert cost_of(repriced, usage) == cost_of(listed, usage) / 2

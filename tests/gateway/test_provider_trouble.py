@@ -3,9 +3,13 @@
 import json
 import shlex
 
+import pytest
+from django.utils import timezone
+
 from pullsmith_runner.layout import MODEL_URL
-from runs.models import ModelCall
-from tests.standins.model import cut, fail, say, stall
+from runs.models import ModelCall, Run
+from tests.gateway.providers import FAMILIES, GEMINI_WORDS, NO_CREDIT, gemini_429
+from tests.standins.model import cut, fail, fail_in_stream, say, stall, throttle
 from tests.support.scripts import DONE, WRITE_NOTES, after, bash
 
 LONG = "word " * 400
@@ -38,21 +42,78 @@ def test_a_key_quoted_inside_a_stream_does_not_reach_the_sandbox(team):
     assert "error:[redacted]" in run.script.requests[2].tool_results[0][::-1]
 
 
-def test_a_500_is_free_a_cut_stream_is_charged_and_both_are_retried(team):
-    run = team.run(fail(500, "Oops"), WRITE_NOTES, cut(LONG).but(input_tokens=1000), DONE)
+@pytest.mark.parametrize(("provider", "name"), FAMILIES)
+def test_every_kind_of_passing_trouble_is_waited_out_and_takes_no_step(team, provider, name):
+    refused = [throttle(), fail_in_stream(529, "Overloaded"), fail_in_stream(429, GEMINI_WORDS)]
+    broken = [fail_in_stream(500, "Oops", after=LONG), cut(LONG)]
+    replies = [*refused, WRITE_NOTES, *broken, DONE]
 
-    assert run.status == "succeeded", run
-    refused, _, broken, _ = ModelCall.objects.filter(run=run.id).order_by("pk")
-    assert (refused.cost, refused.failure_code) == (0, "provider_error")
-    assert (broken.input_tokens, broken.failure_code) == (1000, "provider_unreachable")
-    assert broken.output_tokens >= 200
+    run = team.run(*replies, provider=provider, model=name, maxSteps=2)
+
+    assert (run.status, run.outputs["modelCalls"]) == ("succeeded", 2), run
+    assert (run.outputs["content"], run.outputs["changedFiles"]) == ("Done.", ["NOTES.md"])
+    assert [retry["attempt"] for retry in run.data_of("retry")] == [1, 2, 3, 1, 2]
+    calls = ModelCall.objects.filter(run=run.id).order_by("pk")
+    assert [call.cost > 0 for call in calls] == [False] * 3 + [True] * 4
+    assert "word word" not in run.script.requests[-1].raw
 
 
-def test_an_empty_answer_is_a_failure(team):
-    run = team.run(WRITE_NOTES, say(""))
+def test_it_outlasts_more_failures_in_a_row_than_pi_would(team):
+    in_stream = fail_in_stream(429, "Rate limit reached. Please try again in 20ms.")
+    gemini = fail(429, gemini_429("GenerateRequestsPerMinutePerProjectPerModel", delay="1s"))
 
-    assert (run.status, run.error["code"]) == ("failed", "empty_answer")
-    assert run.outputs["prUrl"] is None
+    run = team.run(
+        *[in_stream] * 5, *[gemini] * 4, DONE, provider="google", model="gemini-2.5-flash"
+    )
+
+    assert (run.status, run.outputs["modelCalls"]) == ("succeeded", 1), run
+    assert len(run.data_of("usage")) == 1
+
+
+@pytest.mark.parametrize(
+    "refusal", [throttle(3), fail_in_stream(429, "Rate limit reached. Please try again in 3s.")]
+)
+def test_no_try_is_made_before_the_time_that_the_provider_named(team, refusal):
+    run = team.run(refusal, DONE)
+
+    refused, answered = run.script.requests
+    assert answered.at >= refused.at + 3
+    assert [retry["seconds"] for retry in run.data_of("retry")] == [3]
+
+
+def test_the_deadline_ends_a_wait_and_names_the_provider(team):
+    run = team.start(WRITE_NOTES, then=throttle(600)).wait_for("retry")
+
+    Run.objects.filter(pk=run.id).update(deadline_at=timezone.now())
+
+    assert (run.wait().status, run.error["code"]) == ("exhausted", "time_limit")
+    assert "waiting for the model: anthropic answered 429" in run.error["message"]
+    assert b"NOTES.md" in run.patch()
+
+
+@pytest.mark.parametrize(
+    ("refusal", "code", "remedy"),
+    [
+        (fail(429, NO_CREDIT), "provider_no_credit", "Add credit"),
+        (fail_in_stream(429, NO_CREDIT), "provider_no_credit", "Add credit"),
+        (throttle(86_400), "provider_busy", "ends after the run's deadline"),
+    ],
+)
+def test_what_will_not_pass_ends_the_run_at_the_first_try(team, refusal, code, remedy):
+    run = team.run(WRITE_NOTES, then=refusal, provider="openai", model="gpt-5.4")
+
+    assert (run.status, run.error["code"]) == ("failed", code), run
+    assert remedy in run.error["message"]
+    assert len(run.script.requests) == 2
+    assert b"NOTES.md" in run.patch()
+
+
+def test_an_error_that_only_pi_takes_for_passing_is_tried_a_few_times(team):
+    run = team.run(then=fail(400, "The field timeout is unknown."))
+
+    assert (run.status, run.error["code"]) == ("failed", "provider_error"), run
+    assert "The field timeout is unknown" in run.error["message"]
+    assert len(run.script.requests) <= 5
 
 
 def test_stop_works_during_a_stall_and_the_call_is_charged(team):

@@ -2,11 +2,14 @@
 
 from decimal import Decimal
 
+import pytest
 from django.utils import timezone
 
-from runs.models import MonthlySpend, Run
+from runs.agent.pricing import worst_case
+from runs.models import ModelCall, MonthlySpend, Run
+from tests.gateway.providers import FAMILIES
 from tests.standins.model import call
-from tests.support.scripts import WRITE_NOTES, Gate, bash
+from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash
 
 
 def one_more_file(request):
@@ -68,3 +71,49 @@ def test_concurrent_runs_do_not_overshoot_the_monthly_budget(team):
     spent = MonthlySpend.objects.get(workspace=team.workspace).cost
     assert Decimal("4.9") < spent <= 5
     assert spent == sum(Decimal(str(run.outputs["cost"])) for run in runs)
+
+
+@pytest.mark.parametrize(("provider", "name"), FAMILIES)
+def test_what_the_provider_has_counted_is_not_reserved_by_the_byte_again(team, provider, name):
+    task = "Improve the shop. " * 3000
+
+    run = team.run(WRITE_NOTES, bash("true"), DONE, task=task, provider=provider, model=name)
+
+    spec, calls = Run.objects.get(pk=run.id).model_spec, ModelCall.objects.filter(run=run.id)
+    last, request = calls.latest("pk"), run.script.requests[-1]
+    limit = request.max_output_tokens
+    assert worst_case(spec, last.input_tokens, limit) <= last.reserved
+    assert last.reserved < worst_case(spec, last.input_tokens + 4000, limit)
+
+
+def test_a_run_spends_most_of_its_cap(team):
+    def reading_on(request):
+        cached = len(request.raw) // 4
+        reply = bash(f"seq {len(request.tool_results)} 2000")
+        return reply.but(
+            input_tokens=0, cache_write_tokens=2500, cached_tokens=cached - 2500, output_tokens=2000
+        )
+
+    run = team.run(then=reading_on, maxCostUsd=1)
+
+    assert_exhausted(run, "cost_limit")
+    assert 0.75 < run.outputs["cost"] <= 1, run.outputs["cost"]
+
+
+@pytest.mark.parametrize(
+    ("spent", "settings", "field"),
+    [("4.99", {}, "model"), ("0", {"maxCostUsd": 0.01}, "maxCostUsd")],
+)
+def test_a_run_that_could_not_pay_for_one_call_is_refused(team, spent, settings, field):
+    team.workspace.monthly_budget_usd = Decimal(5)
+    team.workspace.save()
+    MonthlySpend.objects.create(workspace=team.workspace, cost=Decimal(spent))
+    body = {"repo": team.repo.full_name, "task": "Go.", "modelCredential": team.script().credential}
+
+    reply = team.api.post("/runs", json=body | settings)
+
+    assert reply.status_code == 422
+    assert (
+        "has $0.010 left, and the next model call may cost $0.04" in reply.json()["fields"][field]
+    )
+    assert not Run.objects.filter(workspace=team.workspace).exists()

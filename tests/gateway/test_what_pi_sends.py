@@ -76,7 +76,7 @@ def test_every_request_is_admitted_unchanged(requests):
 def test_the_headers_that_matter_reach_the_provider(requests):
     for sent in requests:
         passed = sent.dialect.headers("key", sent.headers)
-        names = [sent.dialect.key_header, "x-session-affinity", "x-session-id"]
+        names = [sent.dialect.key_header, "x-affinity", "x-session-affinity", "x-session-id"]
         names += ["anthropic-beta", "anthropic-version"] if sent.dialect is ANTHROPIC else []
         assert [passed.get(n) for n in names] == [sent.headers.get(n) for n in names], sent.spec.id
 
@@ -92,5 +92,6 @@ def test_the_output_limit_goes_in_the_field_that_pi_uses_for_the_model(requests)
 def test_an_image_is_reserved_for_in_every_dialect(requests):
     for sent in requests:
         if "image" in sent.spec.traits.get("input", []):
-            most = inspection.most_input_tokens(sent.dialect, sent.spec, sent.body, 2000)
-            assert most >= min(50_000, sent.spec.context_window), sent.spec.id
+            most = inspection.most_input_tokens(sent.dialect, sent.spec, sent.body)
+            per_image = 5000 if sent.spec.provider == "anthropic" else 50_000
+            assert most >= inspection.text_bytes(sent.dialect, sent.body) + per_image, sent.spec.id

@@ -1,6 +1,6 @@
 // Pi starts with no model and no task. The runner sends both later, through this extension.
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { askRunner } from "./bridge.mjs";
@@ -50,6 +50,16 @@ export default function (pi) {
     if (tool) pi.registerTool(tool);
     return tool ? [tool.name] : [];
   }
+
+  // Pi reads its settings again only in a reload, which resets this extension. So this comes first.
+  pi.registerCommand("pullsmith-compaction", {
+    async handler(json, ctx) {
+      const file = join(process.env.PI_CODING_AGENT_DIR, "settings.json");
+      rmSync(file); // a link to the kit's own, which is read-only
+      writeFileSync(file, JSON.stringify({ ...pi.getSettings(), compaction: JSON.parse(json) }));
+      await ctx.reload();
+    },
+  });
 
   pi.registerCommand("pullsmith-setup", {
     async handler(json) {

@@ -98,7 +98,7 @@ def json_pieces(arguments):
 def first_half(events):
     deltas = [index for index, event in enumerate(events) if event.is_delta]
     last = deltas[(len(deltas) - 1) // 2] if deltas else 0
-    return events[: last + 1]
+    return events[:-1][: last + 1]  # the last event would end the answer
 
 
 def new_id(prefix):

@@ -1,6 +1,7 @@
 """The replies that one API key will get, and the requests it has made."""
 
 import threading
+import time
 from collections import deque
 
 from .replies import fail, throttle
@@ -12,6 +13,7 @@ class Script:
         self.requests = []
         self.throttled = []  # the requests that `throttle` refused, which are not in `requests`
         self._refusals = deque()
+        self._outage, self._outage_ends = None, 0
         self._replies = deque(replies)
         self._then = then or fail(400, "script ran out")
         self._arrival = threading.Condition()
@@ -20,8 +22,15 @@ class Script:
         """Refuse the next requests, by default with a 429. The script then goes on where it was."""
         self._refusals.extend([refusal or throttle()] * times)
 
+    def throttle_for(self, seconds, refusal=None):
+        """Refuse every request from now on for that long."""
+        self._outage, self._outage_ends = refusal or throttle(), time.monotonic() + seconds
+
     def reply_to(self, request):
         with self._arrival:
+            if time.monotonic() < self._outage_ends:
+                self.throttled.append(request)
+                return self._outage
             if self._refusals:
                 self.throttled.append(request)
                 return self._refusals.popleft()

@@ -32,6 +32,8 @@ def describe_event(event: Json) -> str:
             return f"- The {purpose} command {'passed' if status == 0 else 'failed'}."
         case {"type": "blocked", "host": host}:
             return one_line(f"! Blocked {host}", _WIDTH)
+        case {"type": "retry", "error": error, "seconds": seconds}:
+            return one_line(f"! Asking the model again in {seconds} s: {error}", _WIDTH)
         case {"type": "retry", "error": error}:
             return one_line(f"! Asking the model again: {error}", _WIDTH)
     return ""

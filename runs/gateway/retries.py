@@ -1,0 +1,81 @@
+"""Closes a model call: settles it, and then plans its next try or ends the run.
+
+The time of the next try is stored with the call, so a wait survives a restart and holds nothing
+here. Until then the gateway answers 503, and the runner sleeps and asks again.
+"""
+
+import math
+import random
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from runs.agent.pricing import Usage
+from runs.engine import budget
+from runs.engine.endings import fail_run
+from runs.failures import Failure, Setback
+from runs.gateway.provider_errors import UNNAMED
+from runs.models import ModelCall, Run
+from runs.trace import record
+
+_LONGEST_BACKOFF = 30
+_MOST_STALLS = 4  # each is paid for
+_MOST_TRIES_TO_CONNECT = 9  # about two minutes
+
+
+@transaction.atomic
+def close_call(call: ModelCall, usage: Usage, failure: Failure | None, *, tries: int) -> None:
+    """`tries` counts this try and those in a row before it that met passing trouble."""
+    if isinstance(failure, Setback):
+        failure = _reason_to_give_up(call.run, failure, tries) or _plan_retry(call, failure, tries)
+    budget.settle(call, usage, failure)
+    if failure and not isinstance(failure, Setback) and failure.code != UNNAMED:
+        fail_run(call.run, failure)
+
+
+def seconds_to_wait(call: ModelCall | None) -> float:
+    return (call.retry_at - timezone.now()).total_seconds() if call and call.retry_at else 0
+
+
+def pause_after(tries: int, named: float | None) -> float:
+    if named is not None:
+        # A provider that names a moment for an hour on end must not fill the trace.
+        return max(named, 1, tries / 10)
+    # Runs that were refused together are spread out, so that they do not come back together.
+    return float(min(2 ** (tries - 1), _LONGEST_BACKOFF)) * random.uniform(0.8, 1)
+
+
+def _plan_retry(call: ModelCall, setback: Setback, tries: int) -> Setback:
+    seconds = pause_after(tries, setback.after)
+    call.failed_tries, call.retry_at = tries, timezone.now() + timedelta(seconds=seconds)
+    record(call.run, "retry", attempt=tries, error=setback.message, seconds=math.ceil(seconds))
+    return setback
+
+
+def _reason_to_give_up(run: Run, setback: Setback, tries: int) -> Failure | None:
+    seconds_left = run.locked("deadline_at", "paused_at").seconds_left
+    if setback.after and setback.after > seconds_left:
+        advice = (
+            f"It asks for a wait of {setback.after:,.0f} s, which ends after the run's deadline. "
+            "Continue later, or raise timeoutSeconds."
+        )
+    elif setback.code == "provider_stalled" and _stalls_in_a_row(run, tries) >= _MOST_STALLS:
+        advice = "If the model is only slow, the operator can raise PULLSMITH_MODEL_IDLE_SECONDS."
+    elif setback.code == "provider_unreachable" and _seems_misaddressed(run, tries):
+        advice = "It has never answered. Check the key's baseUrl, and that its server is running."
+    else:
+        return None
+    return Failure(setback.code, f"{setback.message} {advice}")
+
+
+def _stalls_in_a_row(run: Run, tries: int) -> int:
+    codes = run.calls.order_by("-started_at").values_list("failure_code", flat=True)[:tries]
+    return 1 + list(codes).count("provider_stalled")
+
+
+def _seems_misaddressed(run: Run, tries: int) -> bool:
+    """An address that someone typed, and at which nothing has taken a connection in this run."""
+    is_typed = bool(run.model_credential and run.model_credential.base_url)
+    connected = run.calls.exclude(settled_at=None).exclude(failure_code="provider_unreachable")
+    return is_typed and tries >= _MOST_TRIES_TO_CONNECT and not connected.exists()
