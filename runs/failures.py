@@ -14,7 +14,7 @@ class Failure(Exception):
 class Setback(Failure):
     """It may work later. The step is repeated, and this becomes a failure if it keeps happening.
 
-    One that knows when to come back, as a rate limit does, is waited out until the deadline.
+    `after` is the delay that the other side named, which nothing cuts short.
     """
 
     def __init__(self, code: str, message: str, *, after: float | None = None) -> None:
@@ -22,8 +22,16 @@ class Setback(Failure):
         self.after = after
 
 
+class Outage(Setback):
+    """GitHub is down or throttles. That passes, so it is waited out while there is time."""
+
+
 class Pending(Exception):
-    """Something detached is still at work. The step is repeated shortly."""
+    """Nothing is wrong, but the step cannot go on yet. It is repeated after `seconds`, or soon."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        super().__init__()
+        self.seconds = seconds
 
 
 class Queued(Exception):

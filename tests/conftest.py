@@ -34,6 +34,7 @@ def pytest_configure(config):
         "PULLSMITH_ENV_FILE": os.devnull,
         "PULLSMITH_DATA_DIR": str(with_database(scratch / "data")),
         "PULLSMITH_RUNTIME_DIR": str(RUNTIME_DIR),
+        "PULLSMITH_GITHUB_WRITE_GAP_MS": "0",
         # Playwright keeps an event loop running in the thread from which tests use the ORM.
         "DJANGO_ALLOW_ASYNC_UNSAFE": "true",
     }

@@ -8,9 +8,11 @@ from django.utils import timezone
 
 from runs import modes
 from runs.capacity import admission
-from runs.engine import lease, turns
+from runs.engine import delays, lease, turns
+from runs.engine.delays import Repeat
 from runs.engine.endings import end_run, fail_run
 from runs.failures import Failure, Interrupted, Pending, Queued, Setback
+from runs.github import pushes
 from runs.keys import redactor_for
 from runs.log_context import about
 from runs.models import Run, Status
@@ -23,11 +25,10 @@ from runs.trace import note, record
 logger = logging.getLogger(__name__)
 
 _MOST_TRIES = 8
-_LONGEST_BACKOFF = 60
 _QUEUE_CHECK_SECONDS = 15
 _WRITTEN_BY_OTHERS = ("ending", "deadline_at", "paused_at", "next_wake_at")
 
-Outcome = Next | Wait | Finish | Failure
+Outcome = Next | Wait | Finish | Repeat | Failure | Pending
 
 
 def advance(run_id: str) -> None:
@@ -64,6 +65,8 @@ def _begin(run: Run) -> None:
 def _execute(run: Run) -> Outcome:
     if run.tries > _MOST_TRIES:
         return Failure("worker_lost", "The worker died each time. The server's log may say why.")
+    if (seconds := delays.seconds_embargoed(run)) > 0:
+        return Repeat(seconds, Status.WAITING)
     try:
         if not turns.take_turn(run):
             raise Queued("An earlier turn of this conversation is under way.")
@@ -77,10 +80,8 @@ def _execute(run: Run) -> Outcome:
         return Wait(_QUEUE_CHECK_SECONDS, Status.QUEUED, counts_as_time=False)
     except Interrupted:
         return Wait(0)
-    except Pending:
-        return Wait(1)
-    except Failure as failure:
-        return failure
+    except (Pending, Failure) as obstacle:
+        return obstacle
     except (OperationalError, InterfaceError):
         raise  # Without the database nothing can be stored. The lease runs out and we try again.
     except OSError as error:
@@ -121,11 +122,17 @@ def _store(run: Run, outcome: Outcome) -> bool:
 
 def _apply(run: Run, outcome: Outcome) -> float:
     """Return the seconds until the next step."""
-    if isinstance(outcome, Setback) and (wait := _backoff(run, outcome)) is not None:
-        note(run, f"{outcome.message} Trying again in {wait:.0f} s.")
-        return wait
     run.tries = 0
+    if isinstance(outcome, Pending):
+        outcome = delays.after_pending(run, outcome)
+    elif isinstance(outcome, Setback):
+        outcome = delays.after_setback(run, outcome)
+    if not isinstance(outcome, Repeat):
+        run.progress.delay = None
     match outcome:
+        case Repeat(seconds, status):
+            run.status = status
+            return seconds
         case Next(step):
             run.status, run.phase = Status.RUNNING, step
         case Wait(seconds, status, counts_as_time) if seconds <= 0 or not counts_as_time:
@@ -143,20 +150,14 @@ def _apply(run: Run, outcome: Outcome) -> float:
     return 0
 
 
-def _backoff(run: Run, setback: Setback) -> float | None:
-    if setback.after is not None:
-        run.tries = 0
-        return setback.after if setback.after < max(run.seconds_left, _LONGEST_BACKOFF) else None
-    return min(2 ** (run.tries - 1), _LONGEST_BACKOFF) if run.tries < _MOST_TRIES else None
-
-
 def _wind_down(run: Run) -> None:
     """A run is over only once its work is saved, its calls are paid and its sandbox is gone."""
-    is_closed = attempts.close(run)
+    is_closed = pushes.close(run) and attempts.close(run)
     with transaction.atomic():
         current = run.locked()
         if current.step_number != run.step_number:
             return
+        run.save(update_fields=["progress", "delivery"])
         if not is_closed:
             _release(run, 0.2)
             return

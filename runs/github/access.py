@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from runs.github.app import installation_token, retire_tokens
-from runs.github.transport import Json, send
+from runs.github.app import installation_on, installation_token, retire_tokens
+from runs.github.transport import Json, Refused, json_of, send
 from runs.keys import github_token, stored_secret
 from runs.models import Run
 from workspaces.models import Credential
+from workspaces.sealing import digest
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,26 @@ class TokenAccess:
         return str(self.account()["login"])
 
     def account(self) -> Json:
-        return dict(send(self.token(), "GET", "/user").json())
+        return dict(json_of(send(self.token(), "GET", "/user")))
 
     def may_push(self, repository: Json) -> bool:
         return bool(repository.get("permissions", {}).get("push", True))
+
+    def may_write_pulls(self, repository: str) -> bool:
+        """Nothing lists a fine-grained token's permissions, so this sends an empty pull request.
+
+        GitHub refuses that as invalid if the token has the permission, and as forbidden if not.
+        """
+        if not self.token().startswith("github_pat_"):
+            return True
+        try:
+            send(self.token(), "POST", f"/repos/{repository}/pulls", json={})
+        except Refused as refusal:
+            return "not accessible" not in refusal.reason
+        return True
+
+    def fingerprint(self) -> str:
+        return digest(self.token())
 
 
 @dataclass(frozen=True)
@@ -45,11 +62,18 @@ class AppAccess:
 
     def account(self) -> Json:
         """An installation may not ask for /user, but its bot has a profile like anyone's."""
-        return dict(send(self.token(), "GET", f"/users/{self.login()}").json())
+        return dict(json_of(send(self.token(), "GET", f"/users/{self.login()}")))
 
     def may_push(self, repository: Json) -> bool:
         """A repository's `permissions` are a user's, and say nothing of an installation."""
         return installation_token(self.app, self.repository).may_push
+
+    def may_write_pulls(self, repository: str) -> bool:
+        granted = installation_on(self.app, repository)["permissions"]
+        return bool(granted.get("pull_requests") == "write")
+
+    def fingerprint(self) -> str:
+        return digest(str(self.app.pk))
 
 
 Access = TokenAccess | AppAccess

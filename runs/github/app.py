@@ -12,7 +12,7 @@ import jwt
 from django.utils import timezone
 
 from runs.failures import Failure
-from runs.github.transport import Json, Refused, Unauthorized, send
+from runs.github.transport import Json, Refused, Unauthorized, json_of, send
 from runs.keys import stored_secret
 from workspaces.models import Credential, GitHubInstallation
 from workspaces.models.github_app import InstallationToken
@@ -40,7 +40,7 @@ def retire_tokens(app: Credential, repository: str) -> None:
 
 def ask_as_app(app: Credential, method: str, path: str, **options: Any) -> Any:
     try:
-        return send(_signed_claim(app), method, path, follow=method == "GET", **options).json()
+        return json_of(send(_signed_claim(app), method, path, follow=method == "GET", **options))
     except Unauthorized as refusal:
         raise Failure(
             refusal.code,
@@ -65,8 +65,21 @@ def claim_installation(app: Credential, described: Json) -> GitHubInstallation:
     return installation
 
 
+def installation_on(app: Credential, repository: str) -> Json:
+    try:
+        return dict(ask_as_app(app, "GET", f"/repos/{repository}/installation"))
+    except Refused as refusal:
+        if refusal.http_status != 404:
+            raise
+    raise Failure(
+        "repository_not_found",
+        f"{repository} does not exist, or the App {app} is not installed on it. Check the name, "
+        "and add the repository to the App's installation.",
+    )
+
+
 def _mint(app: Credential, repository: str) -> InstallationToken:
-    described = _installation_on(app, repository)
+    described = installation_on(app, repository)
     minted = _request_token(app, claim_installation(app, described), repository)
     app.installation_tokens.filter(expires_at__lt=timezone.now() - _REDACTED_FOR).delete()
     app.mark_used()
@@ -77,19 +90,6 @@ def _mint(app: Credential, repository: str) -> InstallationToken:
         login=f"{described['app_slug']}[bot]",
         may_push=minted.get("permissions", {}).get("contents") == "write",
         expires_at=datetime.fromisoformat(minted["expires_at"]),
-    )
-
-
-def _installation_on(app: Credential, repository: str) -> Json:
-    try:
-        return dict(ask_as_app(app, "GET", f"/repos/{repository}/installation"))
-    except Refused as refusal:
-        if refusal.http_status != 404:
-            raise
-    raise Failure(
-        "repository_not_found",
-        f"{repository} does not exist, or the App {app} is not installed on it. Check the name, "
-        "and add the repository to the App's installation.",
     )
 
 

@@ -1,18 +1,23 @@
 """GitHub's REST and GraphQL APIs, with a run's credential or a stored one."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self, TypeVar
 
 import httpx
 from django.conf import settings
 
-from runs.failures import Setback
+from runs.failures import Failure, Outage
 from runs.github.access import Access, access_of, access_with
+from runs.github.pacing import paced
 from runs.github.transport import (
+    THROTTLED,
     Json,
     RateLimited,
     Refused,
     Unauthorized,
+    ask_git,
+    json_of,
     seconds_until_allowed,
     send,
     web_url,
@@ -25,6 +30,7 @@ __all__ = ["Client", "Json", "RateLimited", "Refused", "seconds_until_allowed", 
 Reply = TypeVar("Reply")
 
 _PAGE_SIZE = 100
+_BROKEN = re.compile(r"^Something went wrong|couldn't respond to your request in time")
 
 
 class Client:
@@ -46,7 +52,7 @@ class Client:
         return self.access.token()
 
     def get(self, path: str, **query: Any) -> Any:
-        return self._request("GET", path, params=query).json()
+        return json_of(self._request("GET", path, params=query))
 
     def get_if_changed(self, path: str, etag: str, **query: Any) -> httpx.Response:
         """The reply is a 304, which uses no quota, if it would have this ETag again."""
@@ -67,7 +73,7 @@ class Client:
             reply = self._request(
                 "GET", path, params={**query, "per_page": _PAGE_SIZE, "page": page}
             )
-            yield from reply.json()
+            yield from json_of(reply)
             if "next" not in reply.links:
                 return
             page += 1
@@ -77,22 +83,26 @@ class Client:
         return str(self._send("GET", path, follow=False).headers.get("location", ""))
 
     def write(self, method: str, path: str, body: Mapping[str, Any]) -> Json:
-        return dict(self._request(method, path, json=dict(body)).json())
+        with paced(self.access.fingerprint()):
+            return dict(json_of(self._request(method, path, json=dict(body))))
 
     def graphql(self, query: str, **variables: Any) -> Json:
         """Any error fails the whole call, even one that comes with part of the data."""
+        if not query.lstrip().startswith("mutation"):
+            return self._query(query, variables)
+        with paced(self.access.fingerprint()):
+            return self._query(query, variables)
+
+    def ask_git(self, repository: str, service: str) -> None:
+        self._renewing(lambda: ask_git(self.token(), repository, service))
+
+    def _query(self, query: str, variables: Json) -> Json:
         url = f"{settings.GITHUB_URL}/api/graphql" if settings.GITHUB_URL else "/graphql"
         reply = self._request("POST", url, json={"query": query, "variables": variables})
-        errors = reply.json().get("errors") or []
-        kinds = {error.get("type") for error in errors}
-        if "RATE_LIMITED" in kinds:
-            raise RateLimited(seconds_until_allowed(reply.headers))
-        if any(error["message"].startswith("Something went wrong") for error in errors):
-            raise Setback("github_unavailable", "GitHub could not finish a query.")  # its 500
-        if errors:
-            status = 403 if "FORBIDDEN" in kinds else 404 if "NOT_FOUND" in kinds else 422
-            raise Refused(status, " ".join(dict.fromkeys(error["message"] for error in errors)))
-        return dict(reply.json()["data"])
+        body = json_of(reply)
+        if body.get("errors") or not body.get("data"):
+            raise _meaning_of(body.get("errors") or [], reply.headers)
+        return dict(body["data"])
 
     def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
         # A redirected POST would become a GET that "succeeds".
@@ -112,3 +122,14 @@ class Client:
             if not self.access.renew():
                 raise
         return request()
+
+
+def _meaning_of(errors: list[Json], headers: httpx.Headers) -> Failure:
+    """GraphQL answers 200 whatever went wrong."""
+    kinds = {error.get("type") for error in errors}
+    said = " ".join(dict.fromkeys(error.get("message", "") for error in errors))
+    if kinds & {"RATE_LIMIT", "RATE_LIMITED"} or THROTTLED.search(said):
+        return RateLimited(seconds_until_allowed(headers))
+    if not errors or kinds & {"INTERNAL", "SERVICE_UNAVAILABLE"} or _BROKEN.search(said):
+        return Outage("github_unavailable", "GitHub could not finish a query.")
+    return Refused(403 if "FORBIDDEN" in kinds else 404 if "NOT_FOUND" in kinds else 422, said)

@@ -59,7 +59,6 @@ class Mirror:
         self,
         *arguments: str,
         stdin: bytes = b"",
-        online: bool = False,
         variables: Mapping[str, str] | None = None,
     ) -> bytes:
         try:
@@ -68,7 +67,7 @@ class Mirror:
                 input=stdin,
                 capture_output=True,
                 cwd=self.path,
-                env={**self.environment(online=online), **(variables or {})},
+                env={**self.environment(), **(variables or {})},
                 timeout=_SECONDS,
             )
         except subprocess.TimeoutExpired:

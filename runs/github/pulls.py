@@ -1,13 +1,15 @@
 from collections.abc import Iterator
 
+from django.utils import timezone
+
 from runs.failures import Failure
 from runs.github.client import Client, Json, Refused
 from runs.github.writes import marker, withhold_secrets, write_once
 from runs.models import Run
+from runs.trace import note
 
 _LONGEST_BODY = 65_000
-
-
+_NO_DRAFTS = "This repository cannot have drafts, so the pull request is ready for review."
 _SET_DRAFT = "mutation($id: ID!) { %s(input: {pullRequestId: $id}) { clientMutationId } }"
 
 
@@ -57,18 +59,25 @@ def deliver(run: Run, pull: Json) -> None:
 
 def edit_pull(run: Run, pull: Json, changes: dict[str, str]) -> None:
     """Setting a value twice does no harm, so this needs no marker."""
-    if changes:
+    if changes and "edit" not in run.progress.writes:
         withhold_secrets(run, "The pull request's text", *changes.values())
         run.checkpoint()
         path = f"/repos/{run.progress.repository}/pulls/{pull['number']}"
         Client(run).write("PATCH", path, changes)
+        run.progress.writes["edit"] = timezone.now()
 
 
 def set_draft(run: Run, pull: Json, *, is_draft: bool) -> None:
-    if pull["draft"] != is_draft:
-        run.checkpoint()
-        mutation = "convertPullRequestToDraft" if is_draft else "markPullRequestReadyForReview"
+    if pull["draft"] == is_draft:
+        return
+    run.checkpoint()
+    mutation = "convertPullRequestToDraft" if is_draft else "markPullRequestReadyForReview"
+    try:
         Client(run).graphql(_SET_DRAFT % mutation, id=pull["node_id"])
+    except Refused as refusal:
+        if not _has_no_drafts(refusal):
+            raise
+        note(run, _NO_DRAFTS)
 
 
 def comment_once(run: Run, number: int, name: str, text: str) -> Json:
@@ -102,8 +111,9 @@ def open_pull(run: Run, *, title: str, body: str, draft: bool) -> Json:
             path = f"/repos/{progress.repository}/pulls"
             return Client(run).write("POST", path, fields | {"draft": as_draft})
         except Refused as refusal:
-            if as_draft and "draft" in refusal.reason.lower():
-                return create(as_draft=False)  # some plans of GitHub Enterprise have no drafts
+            if as_draft and _has_no_drafts(refusal):
+                note(run, _NO_DRAFTS)
+                return create(as_draft=False)
             if "already exists" in refusal.reason and (found := find()):
                 return found
             if refusal.http_status in (403, 404):
@@ -111,6 +121,11 @@ def open_pull(run: Run, *, title: str, body: str, draft: bool) -> Json:
             raise
 
     return write_once(run, "pull", find=find, write=lambda: create(as_draft=draft))
+
+
+def _has_no_drafts(refusal: Refused) -> bool:
+    """Some plans have none."""
+    return refusal.http_status == 422 and "draft" in refusal.reason.lower().split()
 
 
 def _not_allowed(run: Run, refusal: Refused) -> Failure:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from runs.failures import Failure
-from runs.github.client import Client, Json, web_url
+from runs.github.client import Client, Json, Refused, web_url
 from runs.models import Run
 from runs.models.records import Identity
 
@@ -13,7 +13,8 @@ class Repository(NamedTuple):
     full_name: str
     default_branch: str
     is_archived: bool
-    may_push: bool
+    may_push: bool  # the account, whose token may be narrower
+    has_pulls: bool
 
 
 def pin_repository(run: Run) -> Repository:
@@ -31,17 +32,33 @@ def pin_repository(run: Run) -> Repository:
         found["default_branch"],
     )
     may_push = github.access.may_push(found)
-    return Repository(found["full_name"], found["default_branch"], found["archived"], may_push)
+    has_pulls = found.get("has_pull_requests", True)
+    return Repository(
+        found["full_name"], found["default_branch"], found["archived"], may_push, has_pulls
+    )
 
 
-def require_writable(repository: Repository) -> None:
-    if repository.is_archived:
-        raise Failure("repository_archived", f"{repository.full_name} is archived, so read-only.")
+def require_writable(run: Run, repository: Repository) -> None:
+    require_pulls_writable(run, repository)
     if not repository.may_push:
+        raise _may_not_push(repository)
+    try:
+        Client(run).ask_git(repository.full_name, "git-receive-pack")
+    except Refused as refusal:
+        raise _may_not_push(repository, f" GitHub said: {refusal.reason}") from None
+
+
+def require_pulls_writable(run: Run, repository: Repository) -> None:
+    name = repository.full_name
+    if repository.is_archived:
+        raise Failure("repository_archived", f"{name} is archived, so read-only.")
+    if not repository.has_pulls:
+        raise Failure("pulls_disabled", f"{name} has pull requests turned off in its settings.")
+    if not Client(run).access.may_write_pulls(name):
         raise Failure(
             "github_forbidden",
-            f"The token cannot push to {repository.full_name}. Grant it write access to Contents "
-            "and Pull requests.",
+            f"The token cannot write pull requests in {name}. Grant it write access to Pull "
+            "requests.",
         )
 
 
@@ -70,3 +87,11 @@ def read_identity(run: Run) -> Identity:
     # This address links a commit to the account, and is never refused as private.
     email = f"{user['id']}+{user['login']}@users.noreply.{urlsplit(web_url()).hostname}"
     return Identity(login=user["login"], name=user.get("name") or user["login"], email=email)
+
+
+def _may_not_push(repository: Repository, detail: str = "") -> Failure:
+    return Failure(
+        "github_forbidden",
+        f"The token cannot push to {repository.full_name}. Grant it write access to Contents "
+        f"and Pull requests.{detail}",
+    )

@@ -1,7 +1,10 @@
 """One request to GitHub, and what its failure means."""
 
 import functools
+import re
 import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
@@ -9,13 +12,16 @@ from django.conf import settings
 from githubkit import GitHub
 from githubkit.exception import RequestError, RequestFailed
 
-from runs.failures import Failure, Setback
+from runs.failures import Failure, Outage
 from workspaces.outbound import tls_context
 
 Json = dict[str, Any]
 
 _API_VERSION = {"X-GitHub-Api-Version": "2022-11-28"}  # the one that every GitHub server has
-_TIMEOUT_SECONDS = 30
+_TIMEOUT = httpx.Timeout(30, connect=5)
+UNNAMED_DELAY = 60  # what GitHub asks for when a limit names no time
+
+THROTTLED = re.compile(r"rate limit|abuse detection|submitted too quickly", re.IGNORECASE)
 
 
 class Refused(Failure):
@@ -36,7 +42,9 @@ class Unauthorized(Failure):
         self.reason = reason
 
 
-class RateLimited(Setback):
+class RateLimited(Outage):
+    """Like a refusal, it means that nothing was written."""
+
     def __init__(self, seconds: float) -> None:
         super().__init__("github_rate_limit", "GitHub's rate limit is reached.", after=seconds)
 
@@ -45,7 +53,10 @@ class _KeptOpen(httpx.BaseTransport):
     """githubkit makes a client for each request, and with it a new TLS connection."""
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        return _connections().send(request, stream=True)
+        reply = _connections().send(request, stream=True)
+        if "retry-after" in reply.headers:  # githubkit breaks on a date, which a proxy may send
+            reply.headers["retry-after"] = f"{seconds_until_allowed(reply.headers):.0f}"
+        return reply
 
 
 @functools.cache
@@ -65,7 +76,7 @@ def send(
     github = GitHub(
         base_url=f"{settings.GITHUB_URL}/api/v3" if settings.GITHUB_URL else None,
         user_agent="Pullsmith",
-        timeout=_TIMEOUT_SECONDS,
+        timeout=_TIMEOUT,
         transport=_KeptOpen(),
         auto_retry=False,  # it would repeat writes
         http_cache=False,  # it is shared between tokens
@@ -79,30 +90,82 @@ def send(
     except RequestFailed as error:
         raise _meaning_of(error.response.raw_response) from None
     except RequestError as error:
-        cause = str(error.exc) or type(error.exc).__name__
-        raise Setback("github_unreachable", f"Could not reach {web_url()}: {cause}.") from None
+        raise _unreachable(error.exc) from None
+
+
+def ask_git(token: str, repository: str, service: str) -> None:
+    """Make git's first request, which raises what git would only print, with any named delay."""
+    url, login = f"{web_url()}/{repository}.git/info/refs", ("x-access-token", token)
+    options: Json = {"params": {"service": service}, "auth": login, "timeout": _TIMEOUT}
+    try:
+        with _connections().stream("GET", url, **options) as reply:
+            if reply.is_error:  # otherwise it lists every ref, which is left unread
+                reply.read()
+                raise _meaning_of(reply)
+    except httpx.HTTPError as error:
+        raise _unreachable(error) from None
+
+
+def json_of(reply: httpx.Response) -> Any:
+    try:
+        return reply.json()
+    except ValueError:  # such as the maintenance page of a proxy
+        raise Outage("github_unavailable", "GitHub's answer could not be read.") from None
 
 
 def seconds_until_allowed(headers: httpx.Headers) -> float:
-    if headers.get("retry-after", "").isdigit():
-        return float(headers["retry-after"])
-    if headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in headers:
-        return max(float(headers["x-ratelimit-reset"]) - time.time(), 1)
-    return 60
+    return _named_delay(headers) or UNNAMED_DELAY
+
+
+def untrusted_certificate(said: str) -> Failure:
+    return Failure(
+        "github_untrusted",
+        f"The certificate of {web_url()} is not trusted. For a private certificate authority, "
+        f"set SSL_CERT_FILE. The cause: {said}",
+    )
+
+
+def _named_delay(headers: httpx.Headers) -> float | None:
+    """Times are compared with GitHub's own clock, since ours may differ."""
+    now = _moment(headers.get("date", "")) or time.time()
+    retry_after = headers.get("retry-after", "")
+    if retry_after.isdecimal():
+        return max(float(retry_after), 1)
+    if until := _moment(retry_after):
+        return max(until - now, 1)
+    reset = headers.get("x-ratelimit-reset", "")
+    if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        return max(float(reset) - now, 1)
+    return None
+
+
+def _moment(http_date: str) -> float | None:
+    with suppress(ValueError):
+        return parsedate_to_datetime(http_date).timestamp()
+    return None
+
+
+def _unreachable(error: Exception) -> Failure:
+    cause = str(error).rstrip(".") or type(error).__name__
+    if "CERTIFICATE_VERIFY_FAILED" in cause:
+        return untrusted_certificate(cause)
+    return Outage("github_unreachable", f"Could not reach {web_url()}: {cause}.")
 
 
 def _meaning_of(reply: httpx.Response) -> Failure:
-    status, reason = reply.status_code, _reason_in(reply)
-    if status >= 500:
-        return Setback("github_unavailable", f"GitHub answered {status}.")
+    status, reason, delay = reply.status_code, _reason_in(reply), _named_delay(reply.headers)
+    if status >= 500 or status == 408:
+        return Outage("github_unavailable", f"GitHub answered {status}.", after=delay)
     if status == 401:
         return Unauthorized(reason)
-    if status == 429 or (status == 403 and "rate limit" in reason.lower()):
-        return RateLimited(seconds_until_allowed(reply.headers))
+    if status == 429 or (status == 403 and delay) or THROTTLED.search(reason):
+        return RateLimited(delay or UNNAMED_DELAY)
     return Refused(status, reason)
 
 
 def _reason_in(reply: httpx.Response) -> str:
+    if reply.headers.get("content-type", "").startswith("text/plain"):  # as git's are
+        return reply.text.strip()[:500] or reply.reason_phrase
     try:
         body = reply.json()
         details = [

@@ -6,7 +6,7 @@ from typing import TypeVar
 from django.conf import settings
 from django.utils import timezone
 
-from runs.failures import Failure, Setback
+from runs.failures import Failure, Outage, Pending
 from runs.github.client import RateLimited, Refused
 from runs.keys import redactor_for
 from runs.models import Run
@@ -29,12 +29,12 @@ def write_once(
             return found
         if unsettled > 0:
             message = "GitHub did not confirm a write, which may yet appear."
-            raise Setback("github_unconfirmed", message, after=unsettled)
+            raise Outage("github_unconfirmed", message, after=unsettled)
     run.progress.writes[name] = timezone.now()
     run.checkpoint()
     try:
         return write()
-    except (Refused, RateLimited):
+    except (Refused, RateLimited, Pending):
         del run.progress.writes[name]
         raise
 

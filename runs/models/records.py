@@ -88,6 +88,16 @@ class Identity(Record):
     email: str = ""
 
 
+class Delay(Record):
+    """Why the current step is being repeated, and since when."""
+
+    since: datetime
+    setbacks: int = 0
+    reason: str = ""  # blank while nothing is wrong, as during a long fetch
+    not_before: datetime | None = None  # the time that the other side named
+    noted: list[str] = []  # the codes that the trace has a line for
+
+
 class Progress(Record):
     """What earlier steps established, for later steps and for a repeat of the same one."""
 
@@ -102,6 +112,7 @@ class Progress(Record):
     commit: str = ""  # the raw commit object, so that any host can push the very same one
     pushed_sha: str = ""
     queued_because: str = ""
+    delay: Delay | None = None
     watch: Watch | None = None
     writes: dict[str, datetime] = {}  # when each write to GitHub was last begun
 

@@ -7,11 +7,12 @@ from pullsmith_wire.text import shorten
 from runs.agent import prompt
 from runs.capacity.admission import admit
 from runs.failures import Failure
-from runs.github import commits
+from runs.github import commits, pushes
 from runs.github.fetch import fetch_unless_at
 from runs.github.mirror import Mirror
 from runs.github.sources import source_archive
 from runs.github.survey import Survey, survey
+from runs.github.writes import withhold_secrets
 from runs.models import Question, Run, Work
 from runs.modes import description, follow, turn
 from runs.modes.jobs import context_of, make_job
@@ -64,9 +65,7 @@ def commit(run: Run) -> Transition:
 
 
 def push(run: Run, *, expected: str | None) -> None:
-    run.progress.pushed_sha = commits.push_commit(run, run.work, expected=expected)
-    run.delivery.branch = run.progress.branch
-    note(run, f"Pushed {run.progress.pushed_sha[:7]} to {run.progress.branch}.")
+    pushes.push(run, expected=expected)
 
 
 def hand_over(run: Run) -> Transition:
@@ -80,6 +79,11 @@ def will_babysit(run: Run) -> bool:
 
 def has_changes(run: Run) -> bool:
     return Work.objects.filter(run=run).exclude(changed_files=[]).exists()
+
+
+def require_publishable_settings(run: Run) -> None:
+    given = (run.settings.pr_title, run.settings.pr_body, run.settings.commit_message)
+    withhold_secrets(run, "The text in prTitle, prBody or commitMessage", *given)
 
 
 def require_approved(run: Run) -> None:

@@ -3,7 +3,7 @@
 from django.utils.text import slugify
 
 from runs.failures import Failure
-from runs.github import pulls
+from runs.github import branch_rules, pulls, pushes
 from runs.github.repository import (
     find_branch,
     pin_repository,
@@ -23,17 +23,17 @@ def prepare(run: Run) -> Transition:
     settings, progress = run.settings, run.progress
     repository = pin_repository(run)
     if settings.publish:
-        require_writable(repository)
+        require_writable(run, repository)
     progress.base_branch = progress.start_branch = settings.base_branch or progress.default_branch
     progress.expected_sha = require_branch(run, progress.base_branch, "baseBranch")["commit"]["sha"]
     progress.branch = settings.branch_name or _generate_branch(run)
     take_branch(run)
-    if settings.branch_name and find_branch(run, progress.branch):
-        raise Failure(
-            "branch_exists",
-            f"branchName: {progress.branch} exists already. Choose another name, or use Update PR.",
-        )
+    if settings.branch_name:
+        _require_free(run, progress.branch)
     progress.identity = read_identity(run)
+    if settings.publish:
+        branch_rules.require_creatable(run)
+        authoring.require_publishable_settings(run)
     return Next("clone")
 
 
@@ -48,7 +48,7 @@ def agent(run: Run) -> Transition:
 
 
 def push(run: Run) -> Transition:
-    authoring.push(run, expected=None)
+    pushes.push(run, expected=None)
     return Next("open_pr")
 
 
@@ -61,7 +61,17 @@ def open_pr(run: Run) -> Transition:
 
 def _generate_branch(run: Run) -> str:
     words = slugify(run.title)[:40].strip("-_")
-    return run.settings.branch_prefix + "-".join(filter(None, [words, run.pk.hex[:8]]))
+    name = run.settings.branch_prefix + "-".join(filter(None, [words, run.pk.hex[:8]]))
+    return name.replace("/", "-") if branch_rules.branch_above(run, name) else name
+
+
+def _require_free(run: Run, name: str) -> None:
+    if find_branch(run, name):
+        message = f"branchName: {name} exists already. Choose another name, or use Update PR."
+        raise Failure("branch_exists", message)
+    if other := branch_rules.branch_above(run, name) or branch_rules.branch_below(run, name):
+        message = f"branchName: git cannot have both {name} and {other}. Choose another name."
+        raise Failure("branch_exists", message)
 
 
 STEPS = {

@@ -1,7 +1,7 @@
 """Update PR: one new commit on a branch that exists, then its pull request is brought in line."""
 
 from runs.failures import Failure
-from runs.github import commits, pulls
+from runs.github import branch_rules, commits, pulls, pushes
 from runs.github.client import Json
 from runs.github.repository import (
     find_branch,
@@ -19,7 +19,7 @@ from runs.trace import note
 
 def prepare(run: Run) -> Transition:
     settings, progress = run.settings, run.progress
-    require_writable(pin_repository(run))
+    require_writable(run, pin_repository(run))
     if run.follows_id and _is_done_with(run, settings.target_branch):
         note(run, f"{settings.target_branch} is merged or gone, so this starts a new pull request.")
         return follow.start_over(run)
@@ -33,6 +33,8 @@ def prepare(run: Run) -> Transition:
         require_branch(run, settings.base_branch, "baseBranch")
     _the_open_pull(run)
     progress.identity = read_identity(run)
+    branch_rules.require_updatable(run)
+    authoring.require_publishable_settings(run)
     return Next("clone")
 
 
@@ -42,14 +44,15 @@ def agent(run: Run) -> Transition:
     if authoring.has_changes(run):
         return Next("commit")
     authoring.require_approved(run)
-    commits.require_unmoved(run)
+    pushes.require_unmoved(run)
     note(run, "The agent changed nothing, so there is no commit.")
     return Next("update_pr")
 
 
 def push(run: Run) -> Transition:
-    _the_open_pull(run)  # if it has become ambiguous, fail while nothing is pushed yet
-    authoring.push(run, expected=run.progress.start_sha)
+    if not pushes.is_under_way(run):
+        _the_open_pull(run)  # if it has become ambiguous, fail while nothing is pushed yet
+    pushes.push(run, expected=run.progress.start_sha)
     return Next("update_pr")
 
 
@@ -58,6 +61,7 @@ def update_pr(run: Run) -> Transition:
     state = "ready" if settings.babysit else settings.pr_state
     state = "draft" if run.delivery.verified is False else state
     if pull := _the_open_pull(run):
+        pulls.deliver(run, pull)
         changes = {
             "base": settings.base_branch,
             "title": settings.pr_title,
@@ -71,8 +75,7 @@ def update_pr(run: Run) -> Transition:
             pulls.comment_once(run, pull["number"], "verify", description.verification(run))
     else:
         title, body = description.title(run), description.body(run)
-        pull = pulls.open_pull(run, title=title, body=body, draft=state != "ready")
-    pulls.deliver(run, pull)
+        pulls.deliver(run, pulls.open_pull(run, title=title, body=body, draft=state != "ready"))
     return authoring.hand_over(run)
 
 

@@ -22,17 +22,13 @@ from workspaces.sealing import digest, new_token
 # or its call may be stuck on the internet or at a web process that is still starting.
 _LEASES_OF_PATIENCE = 8
 
-_LOST = Report(
-    outcome="failed",
-    code="runner_lost",
-    message="The sandbox was lost. The work up to its last snapshot is kept.",
-)
+_LOST = Report(outcome="failed", code="runner_lost", message="The sandbox was lost.")
 
 
 def is_under_way(run: Run) -> bool:
     """Whether an earlier try of this step launched the attempt. A half-made one is removed."""
     attempt = _open_attempt(run)
-    if attempt and not attempt.launched_at and not _has_runner(attempt, if_unknown=False):
+    if attempt and not attempt.launched_at and not _is_starting(attempt):
         _end(attempt)
         attempt.delete()
         return False
@@ -92,6 +88,12 @@ def _start_runner(attempt: Attempt) -> None:
     provider.start_runner(
         attempt.sandbox.pk, token, salvage=attempt.is_salvaging, over_ssh="remote" in attempt.job
     )
+
+
+def _is_starting(attempt: Attempt) -> bool:
+    """On our own hosts a live runner proves nothing: it may be a spare that never got its token."""
+    is_rented = attempt.sandbox is not None and attempt.sandbox.is_rented
+    return is_rented and _has_runner(attempt, if_unknown=False)
 
 
 def _has_runner(attempt: Attempt, *, if_unknown: bool) -> bool:

@@ -7,7 +7,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from pullsmith_wire.text import shorten, storable
-from runs.failures import Failure, Setback
+from runs.failures import Failure, Outage, Pending, Setback
 from runs.models.trigger import PULL_EVENTS, Firing, Kind
 from runs.triggers.errors import Later, Skip
 from runs.triggers.github import issues, pushes, replies
@@ -18,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 _MOST_TRIES = 12  # with the backoff, about an hour
 _LONGEST_BACKOFF = 900
+_LONGEST_OUTAGE = timedelta(days=1)
+_SHORTEST_OUTAGE_WAIT, _LONGEST_OUTAGE_WAIT = 2, 120
 
 
 def handle(firing: Firing) -> None:
@@ -32,6 +34,10 @@ def handle(firing: Firing) -> None:
         _close(firing, Firing.State.SKIPPED, str(reason))
     except Later as later:
         _store(firing, later.seconds, reason=str(later) or firing.reason)
+    except Pending as pending:
+        _store(firing, pending.seconds or 1)
+    except Outage as outage:
+        _wait_out(firing, outage)
     except Setback as setback:
         _retry(firing, setback)
     except (Failure, Refusal) as error:
@@ -53,6 +59,17 @@ def _decide(firing: Firing) -> None:
     if trigger.kind == Kind.CRON and trigger.firings.under_way().exists():
         raise Skip("What it started last is still under way.")
     start(firing, admit(trigger), firing.input)
+
+
+def _wait_out(firing: Firing, outage: Outage) -> None:
+    """The day counts from the event, or from the end of the work that it started."""
+    work = firing.work
+    age = timezone.now() - ((work and work.finished_at) or firing.created_at)
+    if age > _LONGEST_OUTAGE and not (work and work.finished_at is None):
+        _fail(firing, outage.message)
+        return
+    backoff = min(max(age.total_seconds() / 2, _SHORTEST_OUTAGE_WAIT), _LONGEST_OUTAGE_WAIT)
+    _store(firing, outage.after or backoff, **_while_waiting(firing, outage))
 
 
 def _retry(firing: Firing, setback: Setback) -> None:

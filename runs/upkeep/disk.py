@@ -21,8 +21,8 @@ def remove_unused_mirrors() -> Iterator[int]:
 
 
 def remove_leftovers() -> Iterator[int]:
-    """Of steps that were killed, and of fetches whose run had ended."""
-    patterns = ("tmp*", "*.git/scratch-*", "*.git/fetch-*", "*.git/objects/pack/tmp_*")
+    """Of steps that were killed, and of git commands whose run had ended."""
+    patterns = ("tmp*", "*.git/scratch-*", "*.git/git-*", "*.git/objects/pack/tmp_*")
     for path in _older((path for one in patterns for path in _mirrors().glob(one)), days=1):
         yield _remove(path)
 

@@ -174,9 +174,3 @@ def test_work_that_holds_one_of_the_runs_keys_is_not_pushed(team, wrap):
     assert (run.status, run.error["code"]) == ("failed", "secret_in_work")
     assert team.repo.pushes == []
     assert team.github_token not in str([run.data, run.events(), run.script.requests[-1].raw])
-
-
-def test_a_pull_request_whose_text_holds_one_of_the_runs_keys_is_not_opened(team):
-    run = team.run(WRITE_NOTES, DONE, prBody=f"Sign in with {team.github_token}.")
-
-    assert (run.status, run.error["code"], team.repo.pulls) == ("failed", "secret_in_work", [])

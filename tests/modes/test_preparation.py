@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from runs.models import Attempt
+from tests.standins.github.messages import NOT_ACCESSIBLE
 from tests.support.scripts import DONE, WRITE_NOTES, after
 
 
@@ -46,6 +47,101 @@ def test_a_branch_name_that_exists(team, name):
 def test_a_token_that_may_only_read(team):
     team.repo.grant(team.github_token, "read")
     assert_refused_for_free(team, team.run(), "github_forbidden", "Contents")
+
+
+def test_a_token_that_may_do_less_than_its_account(team):
+    team.repo.read_only_tokens.add(team.github_token)
+    assert_refused_for_free(team, team.run(), "github_forbidden", "Contents", "not granted")
+
+
+def test_a_fine_grained_token_that_may_push_but_not_open_pull_requests(team):
+    token = f"github_pat_{team.github_token}"
+    team.github.logins[token] = team.login
+    team.repo.grant(token)
+    team.github.inject("POST", "/pulls$", token=token, status=403, message=NOT_ACCESSIBLE)
+
+    assert_refused_for_free(team, team.run(githubToken=token), "github_forbidden", "Pull requests")
+    assert team.run(WRITE_NOTES, DONE, githubToken=token).status == "succeeded"
+    assert len(team.repo.pulls) == 1
+
+
+@pytest.mark.parametrize(("there", "wanted"), [("fix", "fix/a/b"), ("fix/#1/b", "fix/#1")])
+def test_a_branch_name_that_collides_as_a_folder(team, there, wanted):
+    team.repo.commit(there, {"x": "x"})
+    assert_refused_for_free(team, team.run(branchName=wanted), "branch_exists", there, wanted)
+
+
+def test_a_generated_name_avoids_a_branch_that_is_named_like_its_prefix(team):
+    team.repo.commit("bot", {"x": "x"})
+    assert team.run(WRITE_NOTES, DONE, branchPrefix="bot/").outputs["branch"].startswith("bot-")
+
+
+@pytest.mark.parametrize(
+    ("rule", "terms", "words"),
+    [
+        ("creation", None, "creating it is restricted"),
+        ("required_signatures", None, "signingKey"),
+        ("branch_name_pattern", {"operator": "regex", "pattern": "^(feat|fix)/"}, "(feat|fix)"),
+        ("committer_email_pattern", {"operator": "ends_with", "pattern": "@acme.com"}, "end with"),
+        (
+            "branch_name_pattern",
+            {"operator": "contains", "pattern": "shop", "negate": True},
+            "must not contain shop",
+        ),
+    ],
+)
+def test_a_ruleset_that_forbids_the_new_branch(team, rule, terms, words):
+    team.repo.add_ruleset("*", **{rule: terms})
+    assert_refused_for_free(team, team.run(), "push_rejected", "Rules for *", words)
+
+
+def test_rules_that_allow_the_push_are_no_obstacle(team):
+    team.repo.add_ruleset("*", creation=None, bypass="always")
+    team.repo.add_ruleset("main", creation=None)
+    team.repo.add_ruleset("*", pull_request=None, non_fast_forward=None)
+    for pattern in ("improve-.*", "(?<!unsupported"):
+        team.repo.add_ruleset("*", branch_name_pattern={"operator": "regex", "pattern": pattern})
+
+    assert team.run(DONE).status == "succeeded"
+
+
+@pytest.mark.parametrize(
+    "lock",
+    [
+        lambda repo: repo.protect("topic"),
+        lambda repo: repo.checks.require("tests", branch="topic"),
+        lambda repo: repo.add_ruleset("top*", pull_request=None, bypass="pull_requests_only"),
+    ],
+    ids=["reviews", "checks", "ruleset"],
+)
+def test_a_target_branch_that_is_protected(team, lock):
+    team.repo.commit("topic", {"x": "x"})
+    lock(team.repo)
+    run = team.run(mode="update_pr", targetBranch="topic")
+    assert_refused_for_free(team, run, "push_rejected", "topic", "Create PR")
+
+
+def test_a_given_text_that_holds_one_of_the_runs_keys(team):
+    run = team.run(prBody=f"Sign in with {team.github_token}.")
+    assert_refused_for_free(team, run, "secret_in_work", "prBody")
+
+
+def test_a_review_in_an_archived_repository(team):
+    team.repo.archived = True
+    assert_refused_for_free(team, team.run(mode="review", pullNumber=1), "repository_archived")
+
+
+def test_a_push_that_lacks_the_workflows_permission_names_the_remedy(team):
+    team.repo.push_refusal = (
+        "refusing to allow a GitHub App to create or update workflow `.github/workflows/ci.yml` "
+        "without `workflows` permission"
+    )
+
+    run = team.run(WRITE_NOTES, DONE)
+
+    assert (run.error["step"], run.error["code"]) == ("push", "workflows_permission")
+    assert "write access to Workflows" in run.error["message"]
+    assert b"+Hello" in run.patch()
 
 
 def test_an_archived_repository(team):

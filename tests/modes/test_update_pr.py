@@ -63,6 +63,16 @@ def test_a_branch_without_a_pr_gets_one(team, head, edits, state):
     assert len(team.repo.pushes) == len(edits)
 
 
+def test_a_pr_that_cannot_become_a_draft_is_still_delivered(team, head):
+    pull, team.repo.drafts_supported = team.repo.open_pull("topic"), False
+
+    run = update(team, WRITE_NOTES, DONE, prTitle="New", verifyCommand="false", maxReflections=0)
+
+    assert (run.status, run.outputs["prUrl"]) == ("partial", pull.html_url), run
+    assert (pull.title, pull.draft, len(pull.comments)) == ("New", False, 1)
+    assert "cannot have drafts" in str(run.data_of("note"))
+
+
 def test_the_pr_can_be_named_by_its_url_instead_of_its_branch(team, head):
     pull = team.repo.open_pull("topic")
 

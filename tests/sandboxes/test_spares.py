@@ -1,5 +1,8 @@
+from runs import sandboxes
+from runs.models import Attempt
+from runs.sandboxes import bubblewrap
 from tests.support.processes import living, runners
-from tests.support.scripts import DONE, WRITE_NOTES, bash
+from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash
 from tests.support.team import eventually
 
 WHO_AM_I = bash("ls -A /workspace/home; touch /workspace/home/was-here; echo listed")
@@ -30,3 +33,18 @@ def test_a_spare_serves_one_run_and_a_dead_one_only_costs_time(own_install):
     family = [last, *last.children(recursive=True)]
     assert team.server.stop() == 0
     eventually(lambda: not living(family))
+
+
+def test_a_worker_that_dies_before_a_spare_has_its_token_only_costs_a_repeat(team):
+    sandbox = sandboxes.create_at(sandboxes.ON_THIS_HOST)
+    bubblewrap.start_spare(sandbox.pk)
+    gate = Gate()
+    team.github.inject("GET", f"/repos/{team.repo.full_name}$", action=gate)
+    run = team.start(WRITE_NOTES, DONE)
+    gate.wait()
+
+    Attempt.objects.create(run_id=run.id, job={}, sandbox=sandbox)  # as that worker left it
+    gate.open()
+
+    assert run.wait().outputs["changedFiles"] == ["NOTES.md"], run
+    assert (run.status, bubblewrap.exists(sandbox.pk)) == ("succeeded", False)

@@ -76,6 +76,7 @@ def server_env(model, github, sshd, search_providers, tool_servers):
         "PULLSMITH_ALLOW_HOSTS": ",".join(allowed),
         "PULLSMITH_LEASE_SECONDS": "5",
         "PULLSMITH_GITHUB_SETTLE_SECONDS": "2",
+        "PULLSMITH_GITHUB_WRITE_GAP_MS": "100",
         "PULLSMITH_BABYSIT_POLL_SECONDS": "1",
         "PULLSMITH_BABYSIT_SETTLE_SECONDS": "1",
         "PULLSMITH_MODEL_IDLE_SECONDS": "60",

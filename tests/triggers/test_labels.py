@@ -1,4 +1,5 @@
 import pytest
+from django.core.cache import cache
 
 from runs.triggers.actions import change_trigger, retry_firing
 from runs.workflows.actions import create_workflow
@@ -103,6 +104,39 @@ def test_an_outage_delays_an_event_and_does_not_lose_it(desk):
     assert desk.reasons == ["GitHub answered 503. It will be tried again."]
 
     assert len(desk.work().runs) == 1
+
+
+def test_a_long_outage_loses_neither_the_event_nor_its_outcome(desk):
+    desk.watch(events=LABEL)
+    outage = desk.github.outage(token=desk.token)
+    issue = labelled(desk)
+    for _ in range(15):
+        desk.work()
+    outage.end()
+    desk.finish(desk.work().runs[0])
+
+    outage = desk.github.outage(token=desk.token)
+    for _ in range(15):
+        desk.work()
+    outage.end()
+    desk.github.too_quickly("/comments$", token=desk.token)
+    desk.work().work()
+
+    assert (len(desk.runs), len(issue.comments)) == (1, 2)
+
+
+def test_the_reaction_and_the_comments_each_wait_for_their_turn(desk, settings):
+    settings.GITHUB_WRITE_GAP_MS = 100_000
+    issue = desk.watch(events=["mention"]).repo.open_issue(body="@pullsmith Fix it.")
+    desk.finish(desk.work().runs[0])
+
+    counts = [len(issue.comments)]
+    for _ in range(3):
+        cache.clear()  # as if the gap had passed
+        desk.work()
+        counts.append(len(issue.comments))
+
+    assert (counts, len(issue.reactions)) == ([0, 1, 2, 2], 1)
 
 
 def test_the_cap_holds_and_a_capped_event_can_be_tried_again(desk):

@@ -1,11 +1,13 @@
 """Tries a GitHub token or App, and with a repository also what it may do there."""
 
+from contextlib import suppress
+
 from django.contrib.humanize.templatetags.humanize import naturaltime
 
 from runs.actions.pasted import full_name
 from runs.failures import Failure
 from runs.github.app import ask_as_app, claim_installation
-from runs.github.client import Client, Json
+from runs.github.client import Client, Json, Refused
 from runs.github.manifest import PERMISSIONS, installation_page
 from workspaces.errors import Invalid
 from workspaces.models import Credential
@@ -64,5 +66,7 @@ def _check_repository(github: Client, repository: str) -> str:
     if found is None:
         raise Failure("repository_not_found", f"{repository} does not exist, or it cannot see it.")
     if github.access.may_push(found):
-        return f"It may read and push to {repository}."
+        with suppress(Refused):
+            github.ask_git(found["full_name"], "git-receive-pack")
+            return f"It may read and push to {repository}."
     return f"It may read {repository}, but not push: enough for Review Code and Plan."

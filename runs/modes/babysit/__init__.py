@@ -14,7 +14,7 @@ from runs.modes.transitions import Next, Transition
 
 def prepare(run: Run) -> Transition:
     """Only for Babysit as a mode of its own. The authoring modes come in at the next step."""
-    require_writable(pin_repository(run))
+    require_writable(run, pin_repository(run))
     run.progress.identity = read_identity(run)
     run.delivery.pull_number = run.settings.pull_number
     return Next("babysit")

@@ -5,7 +5,7 @@ from runs.failures import Failure
 from runs.github import pulls
 from runs.github.fetch import fetch, require_commit
 from runs.github.mirror import GitFailed, Mirror
-from runs.github.repository import pin_repository, read_identity
+from runs.github.repository import pin_repository, read_identity, require_pulls_writable
 from runs.github.sources import source_archive
 from runs.models import Review, Run
 from runs.modes import turn
@@ -15,7 +15,7 @@ from runs.sandboxes import attempts
 
 
 def prepare(run: Run) -> Transition:
-    pin_repository(run)
+    require_pulls_writable(run, pin_repository(run))
     pull = pulls.require_open_pull(run)
     run.progress.base_branch, run.progress.start_branch = pull["base"]["ref"], pull["head"]["ref"]
     run.progress.identity = read_identity(run)

@@ -22,6 +22,9 @@ def post(review: Review) -> Json:
         return found
 
     def write() -> Json:
+        # A throttle may have come between a refusal and the look for what GitHub kept of it.
+        if found := find():
+            return found
         request = _request(review, is_own_pull=_check_pull(review))
         try:
             return Client(run).write("POST", path, request)
@@ -31,7 +34,7 @@ def post(review: Review) -> Json:
             # GitHub refuses a whole review for one line, does not say which, and may keep its body.
             note(run, f"GitHub refused the inline comments ({refusal.reason}).")
             _move_to_summary(review)
-            return find() or write()
+            return write()
 
     return write_once(run, "review", find=find, write=write)
 

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from pullsmith_wire.text import shorten
+from runs.failures import Pending
 from runs.github.client import RateLimited, Refused
 from runs.github.text import defuse
 from runs.keys import redactor_for
@@ -61,10 +62,11 @@ def _link(words: str, path: str) -> str:
 
 def _react(firing: Firing) -> None:
     """GitHub keeps one reaction of a kind for each account, so repeating this does no harm."""
-    if firing.event.post and "acknowledgement" not in firing.replies:
+    if firing.event.post and not firing.replies.keys() & {"reaction", "acknowledgement"}:
         with suppress(Refused):
             path = f"/repos/{firing.trigger.repo}/{firing.event.post}/reactions"
             client_of(firing.trigger).write("POST", path, {"content": "eyes"})
+        _note(firing, "reaction", _SAID)
 
 
 def _say_once(firing: Firing, name: str, text: str) -> None:
@@ -84,7 +86,7 @@ def _say_once(firing: Firing, name: str, text: str) -> None:
     _note(firing, name, timezone.now().isoformat())
     try:
         github.write("POST", path, {"body": f"{text}\n\n{mark}"})
-    except (Refused, RateLimited):
+    except (Refused, RateLimited, Pending):
         _note(firing, name, "")
         raise
     _note(firing, name, _SAID)
