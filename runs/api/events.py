@@ -10,11 +10,13 @@ from ninja import Header, Query, Router
 
 from runs.api.limited import RUN_READER
 from runs.live.feed import follow
+from runs.live.reading import read_events
 from runs.models import Event, Run
 from workspaces.access import access
 from workspaces.api.auth import Caller, Slug
 from workspaces.api.paging import LongLimit, Page, read_position
 from workspaces.errors import Refusal
+from workspaces.paging import PAGE_BYTES
 from workspaces.validation import Record
 
 router = Router(tags=["Runs"], by_alias=True)
@@ -67,9 +69,9 @@ def list_events(
             content_type="text/event-stream",
             headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
         )
-    events = list(run.events.filter(seq__gt=after)[: limit + 1])
-    following = str(events[limit - 1].seq) if len(events) > limit else None
-    return {"items": [event.as_json() for event in events[:limit]], "next": following}
+    found = read_events(run.pk, after, most=limit, most_bytes=PAGE_BYTES)
+    following = str(found.events[-1].seq) if found.has_more else None
+    return {"items": [event.as_json() for event in found.events], "next": following}
 
 
 async def _stream(request: Caller, run_id: UUID, after: int) -> AsyncIterator[str]:

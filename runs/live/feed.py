@@ -1,31 +1,22 @@
 """Follows a run's trace. Followers that keep up share one read and one rendering of it."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from uuid import UUID
 
-from runs.database import prepared
 from runs.database.news import EVENTS_CHANNEL, subscription, wait_for
 from runs.database.threads import in_database
 from runs.live.permits import Permit
+from runs.live.reading import read_events
 from runs.models import Event
 
 Render = Callable[[Event], str]
 
-_PAGE = 500
+# A follower that stops reading holds on to one batch, and to the copies on the way to its socket.
+_BATCH_EVENTS, _BATCH_BYTES = 200, 32_000
 _QUIET_SECONDS = 5
-
-# One statement, so that the run's state fits its events: the last commits together with its end.
-_UNREAD = """
-SELECT last_seq, finished_at IS NOT NULL AS is_over, unread.* FROM runs_run LEFT JOIN (
-    SELECT seq, type, at, data::text FROM runs_event
-    WHERE run_id = %(run)s AND seq > %(after)s::bigint ORDER BY seq LIMIT %(most)s
-) unread ON true
-WHERE id = %(run)s ORDER BY seq
-"""
 
 
 class _Batch(NamedTuple):
@@ -34,6 +25,7 @@ class _Batch(NamedTuple):
     after: int
     last: int
     frames: dict[int, str]
+    has_more: bool
     is_final: bool
 
 
@@ -86,7 +78,7 @@ class _Feed:
         return await asyncio.shield(self._reading)  # one who leaves must not cancel it for all
 
     async def _read_next(self) -> _Batch:
-        if self._newest and len(self._newest.frames) < _PAGE:
+        if self._newest and not self._newest.has_more:
             await wait_for(self._news, _QUIET_SECONDS)
         after = self._newest.last if self._newest else None
         self._newest = await in_database(_read, self._run_id, after, self._render)
@@ -111,12 +103,12 @@ def _joined(run_id: UUID, render: Render) -> Iterator[_Feed]:
 
 def _read(run_id: UUID, after: int | None, render: Render) -> _Batch:
     """With no `after`, from the present end of the trace."""
-    rows = prepared.rows(_UNREAD, run=run_id, after=after, most=_PAGE)
-    end, is_over = (rows[0].last_seq, rows[0].is_over) if rows else (0, True)
-    frames = {row.seq: render(_event(run_id, row)) for row in rows if row.seq}
-    last = max(frames) if len(frames) == _PAGE else end
-    return _Batch(end if after is None else after, last, frames, is_final=is_over and last == end)
-
-
-def _event(run_id: UUID, row: Any) -> Event:
-    return Event(run_id=run_id, seq=row.seq, type=row.type, at=row.at, data=json.loads(row.data))
+    found = read_events(run_id, after, most=_BATCH_EVENTS, most_bytes=_BATCH_BYTES)
+    frames = {event.seq: render(event) for event in found.events}
+    return _Batch(
+        after=found.end if after is None else after,
+        last=max(frames) if found.has_more else found.end,
+        frames=frames,
+        has_more=found.has_more,
+        is_final=found.is_over and not found.has_more,
+    )

@@ -22,6 +22,7 @@ def main() -> None:
         access_log=False,
         server_header=False,
         ws_per_message_deflate=False,  # frames are small, and each socket would pack its own copy
+        ws_max_size=4096,  # clients have nothing to say, and each could otherwise send 16 MB
         forwarded_allow_ips=settings.TRUSTED_PROXIES,
         timeout_keep_alive=75,  # longer than a reverse proxy keeps an idle connection
         timeout_graceful_shutdown=2,  # streams and long polls never end by themselves
