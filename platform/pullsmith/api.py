@@ -6,6 +6,8 @@ from functools import cached_property, wraps
 from http import HTTPStatus
 from typing import Any
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
 from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
 from django.urls import URLPattern, URLResolver
 from django.views.decorators.csrf import csrf_exempt
@@ -124,6 +126,18 @@ def refused(request: HttpRequest, refusal: Refusal) -> JsonResponse:
 def invalid_parameter(request: HttpRequest, invalid: ValidationError) -> JsonResponse:
     problems = [{**problem, "loc": problem["loc"][1:]} for problem in invalid.errors]
     return refused(request, Invalid(describe_errors(problems)))
+
+
+@api.exception_handler(RequestDataTooBig)
+def too_large(request: HttpRequest, _: RequestDataTooBig) -> JsonResponse:
+    limit = f"Send at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes."
+    return error(413, "too_large", f"{limit} A larger document goes as a file, with ?name=.")
+
+
+@api.exception_handler(TooManyFieldsSent)
+def too_many_parameters(request: HttpRequest, _: TooManyFieldsSent) -> JsonResponse:
+    limit = f"Send at most {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS} parameters."
+    return error(413, "too_large", limit)
 
 
 @api.exception_handler(AuthenticationError)

@@ -11,6 +11,7 @@ from runs.actions.ssh_choices import understand_host
 from runs.models.setting_types import NOT_A_REPOSITORY, OWNER, REPO
 from workspaces.errors import Invalid
 
+_LONGEST_ADDRESS = 500  # The pattern's time grows with the square of the text's length.
 _ADDRESS = re.compile(
     r"(?:[a-z+]+://)?(?:[^@/]+@)?(?P<host>[^/:]+\.[^/:]+|localhost)(?::\d+(?=/))?[:/](?P<path>.+/.+)",
     re.IGNORECASE,
@@ -74,6 +75,8 @@ def _repository(pasted: str) -> dict[str, str]:
 
 
 def _path_on_github(setting: str, pasted: str) -> str | None:
+    if len(pasted) > _LONGEST_ADDRESS:
+        raise Invalid({setting: f"Give at most {_LONGEST_ADDRESS} characters."})
     address = _ADDRESS.fullmatch(pasted)
     if address is None:
         return None

@@ -34,12 +34,12 @@ def export_file(request: Caller, slug: Slug, blockId: Ids, workflowId: Ids) -> H
     """All blocks and workflows, or the chosen ones, as a file without secrets."""
     actor = request.auth
     if blockId or workflowId:
-        blocks = [access(actor, Block, one) for one in blockId]
-        workflows = [access(actor, Workflow, one) for one in workflowId]
-        bundle = exporting.export(actor.workspace, blocks, workflows)
+        blocks = Block.objects.filter(pk__in=[access(actor, Block, one).pk for one in blockId])
+        chosen = [access(actor, Workflow, one).pk for one in workflowId]
+        file = exporting.export(actor.workspace, blocks, Workflow.objects.filter(pk__in=chosen))
     else:
-        bundle = exporting.export_all(actor.workspace)
-    return HttpResponse(bundle.as_file(), content_type="application/json")
+        file = exporting.export_all(actor.workspace)
+    return HttpResponse(file, content_type="application/json")
 
 
 @router.post(

@@ -42,6 +42,10 @@ ROOT_URLCONF = "pullsmith.urls"
 APPEND_SLASH = False
 TIME_ZONE = "UTC"
 
+# Only a file may be larger, since all else is parsed in memory.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024**2
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000  # The export form has one for each block and workflow.
+
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from django.conf import settings
+
 from pullsmith.web import Application, Receive, Scope, Send
 from pullsmith_wire.protocol import (
     MAX_CACHE_BYTES,
@@ -15,7 +17,7 @@ from runs.database.threads import in_database
 from runs.gateway.door import is_run_token
 from workspaces.documents.reading import LARGEST_FILE
 
-MAX_BODY_BYTES = 2 * 1024 * 1024
+MAX_BODY_BYTES: int = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
 _DOCUMENTS = re.compile(r"/api/v1/workspaces/[^/]+/documents|/w/[^/]+/tools/documents/new")
 

@@ -23,7 +23,8 @@ class ExportForm(ActionForm):
         super().__init__(query if "download" in query else None)
         has_choice = "block" in query or "workflow" in query
         for name, model in (("block", Block), ("workflow", Workflow)):
-            rows = model._default_manager.filter(workspace=workspace).order_by(Lower("name"))
+            ours = model._default_manager.filter(workspace=workspace)
+            rows = ours.only("name").order_by(Lower("name"))
             if rows:
                 self.initial[name] = query.getlist(name) if has_choice else list(rows)
                 self.fields[name] = forms.ModelMultipleChoiceField(
@@ -50,17 +51,14 @@ class ImportForm(UploadOrPasteForm):
         return bytes(file.read()) if file else str(self.cleaned_data["text"])
 
 
-@workspace_page(Role.VIEWER)
+@workspace_page(Role.VIEWER, FORM)
 def export_blocks(request: Visit) -> HttpResponse:
-    workspace = request.actor.workspace
-    form = ExportForm(workspace, request.GET)
-    if not form.is_valid():
-        return render(request, "workflows/export.html", {"form": form})
-    chosen = form.cleaned_data
-    bundle = export(workspace, chosen.get("block", []), chosen.get("workflow", []))
-    saved_as = content_disposition_header(True, f"pullsmith-{workspace.slug}.json") or ""
-    headers = {"Content-Disposition": saved_as}
-    return HttpResponse(bundle.as_file(), content_type="application/json", headers=headers)
+    """Links choose in the address. The form is posted, since a long choice would not fit there."""
+    form = ExportForm(request.actor.workspace, request.POST or request.GET)
+    if form.is_valid():
+        with form.showing_refusals():
+            return _download(request.actor.workspace, form.cleaned_data)
+    return render(request, "workflows/export.html", {"form": form})
 
 
 @workspace_page(Role.MEMBER, FORM)
@@ -80,6 +78,14 @@ def list_ready_made(request: Visit) -> HttpResponse:
 @workspace_page(Role.MEMBER, WRITE)
 def copy_ready_made(request: Visit) -> HttpResponse:
     return _show(request, add_ready_made(request.actor, request.POST.get("id", "")))
+
+
+def _download(workspace: Workspace, chosen: dict[str, Any]) -> HttpResponse:
+    blocks = chosen.get("block", Block.objects.none())
+    file = export(workspace, blocks, chosen.get("workflow", Workflow.objects.none()))
+    saved_as = content_disposition_header(True, f"pullsmith-{workspace.slug}.json") or ""
+    headers = {"Content-Disposition": saved_as}
+    return HttpResponse(file, content_type="application/json", headers=headers)
 
 
 def _show(request: Visit, report: Report) -> HttpResponse:

@@ -17,6 +17,7 @@ from workspaces.validation import Input, Name
 
 FORMAT: Literal["pullsmith"] = "pullsmith"
 VERSION: Literal[1] = 1
+MOST_ENTRIES = 2000  # blocks, and as many workflows
 
 
 class BlockEntry(Input):
@@ -45,8 +46,8 @@ class WorkflowEntry(Input):
 class Bundle(Input):
     format: Literal["pullsmith"]
     version: Literal[1]
-    blocks: list[BlockEntry] = Field([], max_length=2000)
-    workflows: list[WorkflowEntry] = Field([], max_length=2000)
+    blocks: list[BlockEntry] = Field([], max_length=MOST_ENTRIES)
+    workflows: list[WorkflowEntry] = Field([], max_length=MOST_ENTRIES)
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)

@@ -1,32 +1,73 @@
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
+
+from django.db.models import Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast, Length
 
 from runs.models import Block, Workflow
+from runs.models.workflow import WorkflowStep
 from runs.workflows.definition import terms_of
 from runs.workflows.transfer.bundle import (
     FORMAT,
+    MOST_ENTRIES,
     VERSION,
     BlockEntry,
     Bundle,
     StepEntry,
     WorkflowEntry,
 )
+from workspaces.errors import Refusal
 from workspaces.models import Credential, Workspace
 from workspaces.redaction import Redactor
 from workspaces.sealing import Unreadable, unseal
 
+# A little less than a request may have, so that whatever is exported can be imported again.
+_LARGEST_FILE = 2_000_000
 
-def export_all(workspace: Workspace) -> Bundle:
+
+class TooMuch(Refusal):
+    status = 422
+    code = "invalid"
+
+    def __init__(self, limit: str) -> None:
+        super().__init__(f"An export holds at most {limit}. Choose fewer, and export in parts.")
+
+
+def export_all(workspace: Workspace) -> str:
     blocks = Block.objects.filter(workspace=workspace)
     return export(workspace, blocks, Workflow.objects.filter(workspace=workspace))
 
 
-def export(workspace: Workspace, blocks: Iterable[Block], workflows: Iterable[Workflow]) -> Bundle:
+def export(workspace: Workspace, blocks: QuerySet[Block], workflows: QuerySet[Workflow]) -> str:
     """A workflow brings its blocks along. The order is by name, so that two exports diff well."""
-    workflows = sorted(set(workflows), key=str)
-    used = Block.objects.filter(workflow_steps__workflow__in=workflows)
-    blocks = sorted({*blocks, *used}, key=str)
+    steps = WorkflowStep.objects.filter(workflow__in=workflows)
+    blocks = Block.objects.filter(Q(pk__in=blocks) | Q(pk__in=steps.values("block")))
+    _require_count(blocks, workflows)
+    _require_size(_bytes_in(blocks, "settings") + _bytes_in(steps, "settings", "for_each"))
+    file = _bundle(workspace, sorted(blocks, key=str), sorted(workflows, key=str)).as_file()
+    _require_size(len(file.encode()))
+    return file
+
+
+def _require_count(*kinds: QuerySet[Block] | QuerySet[Workflow]) -> None:
+    if any(rows.count() > MOST_ENTRIES for rows in kinds):
+        raise TooMuch(f"{MOST_ENTRIES:,} blocks and as many workflows")
+
+
+def _require_size(size: int) -> None:
+    if size > _LARGEST_FILE:
+        raise TooMuch(f"{_LARGEST_FILE:,} bytes")
+
+
+def _bytes_in(rows: QuerySet[Any], *columns: str) -> int:
+    """PostgreSQL counts them, so that what is far too large is never loaded."""
+    lengths = (Sum(Length(Cast(name, TextField())), default=0) for name in columns)
+    return sum(rows.aggregate(size=length)["size"] for length in lengths)
+
+
+def _bundle(workspace: Workspace, blocks: list[Block], workflows: list[Workflow]) -> Bundle:
     redactor = _redactor_for(workspace, blocks)
     return Bundle(
         format=FORMAT,
