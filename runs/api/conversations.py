@@ -8,6 +8,7 @@ from runs.actions.follow_up import send_message
 from runs.actions.people import Steer
 from runs.api.runs import IdempotencyKey, page_of_runs
 from runs.models import Conversation
+from runs.reports.listed import ListedRunView
 from runs.reports.outputs import RunView, view_run
 from workspaces.access import access
 from workspaces.api.auth import MEMBER, VIEWER, Caller, Slug
@@ -73,7 +74,7 @@ def change_conversation(request: Caller, slug: Slug, id: str) -> object:
     return view(conversation)
 
 
-@router.get("/conversations/{id}/runs", auth=VIEWER, response=Page[RunView])
+@router.get("/conversations/{id}/runs", auth=VIEWER, response=Page[ListedRunView])
 def list_conversation_runs(
     request: Caller, slug: Slug, id: str, cursor: str = "", limit: Limit = 50
 ) -> object:

@@ -20,6 +20,7 @@ from runs.api.limited import (
 from runs.models import Attachment, Question, Run
 from runs.models.settings import Secrets, Settings
 from runs.reports.filters import RunFilter, find_runs
+from runs.reports.listed import ListedRunView, view_listed_run
 from runs.reports.outputs import RunView, view_run
 from runs.storage.downloads import download_attachment, download_patch
 from workspaces.access import access
@@ -54,7 +55,7 @@ class SettingsView(Record):
     settings: dict[str, Any]
 
 
-@router.get("/runs", auth=LISTER, response=Page[RunView])
+@router.get("/runs", auth=LISTER, response=Page[ListedRunView])
 def list_runs(
     request: Caller, slug: Slug, wanted: Query[RunFilter], cursor: str = "", limit: Limit = 50
 ) -> object:
@@ -63,8 +64,8 @@ def list_runs(
 
 
 def page_of_runs(runs: QuerySet[Run], cursor: str, limit: int) -> object:
-    runs = runs.select_related("workspace", "started_by", "work", "review").defer("review__diff")
-    return page_of(runs, view_run, cursor, limit)
+    runs = runs.select_related("workspace", "started_by", "work", "review")
+    return page_of(runs.defer("skills", "review__diff"), view_listed_run, cursor, limit)
 
 
 @router.post(

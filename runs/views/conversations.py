@@ -40,7 +40,7 @@ def show_conversation(request: Visit, id: UUID) -> HttpResponse:
     if has_seen(request, seen):
         return unchanged()
     runs = conversation.runs.select_related("workspace", "started_by").prefetch_related("steering")
-    newest, older = newest_first(runs, cursor, TURNS_PER_PAGE)
+    newest, older = newest_first(runs, cursor, TURNS_PER_PAGE, _size_of_turn)
     turns = newest[::-1]
     live = next((run for run in turns if not run.is_finished), None)
     context = {
@@ -61,6 +61,11 @@ def send(request: Visit, id: UUID) -> HttpResponse:
     conversation = access(request.actor, Conversation, id)
     send_message(request.actor, conversation, typed(request), idempotency_key=key_of(request))
     return sent()
+
+
+def _size_of_turn(run: Run) -> int:
+    messages = (message.text for message in run.steering.all())
+    return sum(map(len, [run.settings.task, run.delivery.content, *messages]))
 
 
 def _fingerprint_of(conversation: Conversation) -> str:

@@ -1,7 +1,7 @@
 import pytest
 from django.utils import timezone
 
-from runs.models import Block, Run
+from runs.models import Block, Run, Work
 from runs.trace import Entry, append
 from tests.api.client import problems
 from tests.workspaces.samples import TASK
@@ -71,3 +71,44 @@ def test_events_are_paged_in_order_without_gaps(api, keys):
     assert len(found) == 2
     assert [item["seq"] for page in found for item in page["items"]] == list(range(6, 1202))
     assert set(problems(api.get(f"/runs/{run.pk}/events?after=-1"))) == {"after"}
+
+
+def test_a_long_page_is_read_in_parts_and_misses_nothing(api):
+    add_blocks(api, map(str, range(260)))
+
+    found = pages(api, "/blocks?limit=200")
+
+    assert [len(page["items"]) for page in found] == [200, 60]
+    assert len({item["name"] for page in found for item in page["items"]}) == 260
+
+
+def test_large_items_end_a_page_early(api):
+    add_blocks(api, "abcdefg")
+    api.workspace.block_set.update(settings={"task": "é" * 200_000})
+
+    assert list(map(names, pages(api, "/blocks?limit=200"))) == ["gfe", "dcb", "a"]
+
+
+def test_large_events_end_a_page_early(api, keys):
+    run = Run.objects.get(pk=api.create("/runs", TASK)["id"])
+    append(run, [Entry("message", {"text": "x" * 100_000})] * 25)
+
+    found = pages(api, f"/runs/{run.pk}/events?after=1")
+
+    assert [len(page["items"]) for page in found] == [10, 10, 5]
+    assert [item["seq"] for page in found for item in page["items"]] == list(range(2, 27))
+
+
+def test_a_list_has_the_start_of_a_large_change_and_the_run_has_all(api, keys):
+    large, small = (api.create("/runs", TASK)["id"] for _ in range(2))
+    files = [f"node_modules/{number}.js" for number in range(500)]
+    Work.objects.create(run_id=large, diff="+" * 200_000, changed_files=files)
+    Work.objects.create(run_id=small, diff="+one", changed_files=["app.py"])
+
+    reply = api.get("/runs")
+
+    whole, cut = reply.json()["items"]
+    assert len(reply.content) < 20_000
+    assert (whole["isAbridged"], whole["outputs"]["diff"]) == (False, "+one")
+    assert (cut["isAbridged"], cut["outputs"]["changedFiles"]) == (True, files[:100])
+    assert api.get(f"/runs/{large}").json()["outputs"]["changedFiles"] == files

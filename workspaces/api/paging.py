@@ -1,3 +1,4 @@
+import functools
 from collections.abc import Callable, Sequence
 from typing import Annotated, Generic, TypeVar
 
@@ -22,9 +23,12 @@ class Page(Record, Generic[Item]):
 
 
 def page_of(
-    rows: QuerySet[Row], view: Callable[[Row], Item], cursor: str, limit: int
+    rows: QuerySet[Row], view: Callable[[Row], Record], cursor: str, limit: int
 ) -> dict[str, object]:
-    found, following = newest_first(rows, cursor, limit)
+    view = functools.cache(view)
+    found, following = newest_first(
+        rows, cursor, limit, size_of=lambda row: len(view(row).model_dump_json().encode())
+    )
     return {"items": list(map(view, found)), "next": following}
 
 

@@ -4,13 +4,13 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from workspaces.access import access
 from workspaces.actions import skills as actions
 from workspaces.models import Role, Skill
+from workspaces.paging import by_name
 from workspaces.views.forms import ActionForm, UploadOrPasteForm, submitted
 from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
 
@@ -35,7 +35,7 @@ class ImportForm(UploadOrPasteForm):
 @workspace_page(Role.VIEWER)
 def list_skills(request: Visit) -> HttpResponse:
     skills = Skill.objects.filter(workspace=request.actor.workspace).defer("content")
-    return render(request, "skills/list.html", {"skills": skills.order_by(Lower("name"))})
+    return render(request, "skills/list.html", {"skills": by_name(skills, request.GET.get("page"))})
 
 
 @workspace_page(Role.VIEWER)

@@ -4,7 +4,6 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -13,6 +12,7 @@ from workspaces.actions import documents
 from workspaces.actions.denied_tools import deny_tools
 from workspaces.documents.reading import LARGEST_FILE
 from workspaces.models import Document, Role
+from workspaces.paging import by_name
 from workspaces.tool_names import Choice, tool_credentials
 from workspaces.views.forms import ActionForm, submitted
 from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
@@ -39,7 +39,7 @@ def list_tools(request: Visit) -> HttpResponse:
     context = {
         "form": form,
         "tools": [(tool, Choice(tool).is_among(workspace.denied_tools)) for tool in tools],
-        "documents": Document.objects.filter(workspace=workspace).order_by(Lower("name")),
+        "documents": by_name(Document.objects.filter(workspace=workspace), request.GET.get("page")),
     }
     return render(request, "tools/list.html", context)
 

@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from runs.models import Event, Run
 from runs.tools.people import UpdatePlan
+from workspaces.paging import fill_page
 
 PAGE_SIZE = 300
 FIRST_PAGE_SIZE = 20  # so that the page shows at once. It fetches a whole page by itself.
@@ -38,8 +39,9 @@ def latest(run: Run) -> Page:
 
 def earlier(run: Run, before: int, size: int = PAGE_SIZE) -> Page:
     shown = run.events.filter(seq__lt=before).exclude(type__in=_LEFT_OUT)
-    found = list(shown.order_by("-seq")[: size + 1])
-    return Page(found[:size][::-1], has_earlier=len(found) > size)
+    newest = shown.order_by("-seq")[: size + 1]
+    found, has_earlier = fill_page(newest, size, size_of=lambda event: len(str(event.data)))
+    return Page(found[::-1], has_earlier)
 
 
 def render_event(event: Event) -> str:

@@ -4,7 +4,6 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.db.models import OuterRef, Subquery
-from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -18,7 +17,7 @@ from runs.views.triggers.forms import FORMS
 from workspaces.access import access
 from workspaces.errors import NotFound
 from workspaces.models import Role
-from workspaces.paging import newest_first
+from workspaces.paging import by_name, newest_first
 from workspaces.views.forms import submitted
 from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
 
@@ -34,7 +33,8 @@ def list_triggers(request: Visit) -> HttpResponse:
         .select_related("workspace", "block", "workflow", "member__user")
         .annotate(last_started_at=latest)
     )
-    return render(request, "triggers/list.html", {"triggers": triggers.order_by(Lower("name"))})
+    listed = by_name(triggers, request.GET.get("page"))
+    return render(request, "triggers/list.html", {"triggers": listed})
 
 
 @workspace_page(Role.VIEWER)

@@ -4,7 +4,6 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.db.models import OuterRef, Subquery
-from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -16,7 +15,7 @@ from runs.workflows import actions
 from workspaces.access import access
 from workspaces.errors import Conflict, Invalid
 from workspaces.models import Role
-from workspaces.paging import newest_first
+from workspaces.paging import by_name, newest_first
 from workspaces.views.forms import submitted
 from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
 
@@ -29,7 +28,7 @@ def list_workflows(request: Visit) -> HttpResponse:
     latest = WorkflowRun.objects.filter(workflow=OuterRef("pk")).order_by("-created_at")
     workflows = Workflow.objects.filter(workspace=workspace).prefetch_related("steps")
     listed = workflows.annotate(latest=Subquery(latest.values("status")[:1]))
-    context = {"workflows": listed.order_by(Lower("name"))}
+    context = {"workflows": by_name(listed, request.GET.get("page"))}
     history = _history(request, {"workspace": workspace})
     return render(request, "workflows/list.html", context | history)
 
