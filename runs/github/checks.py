@@ -5,12 +5,21 @@ check that has not reported.
 """
 
 from collections.abc import Collection
-from typing import Literal, NamedTuple
+from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
 
 from runs.failures import Failure, Setback
 from runs.github.client import Json, Refused
-from runs.github.pull_state import Check
+from runs.github.pull_state import Check, CheckState, Remark
 
+COPILOT = "copilot-pull-request-reviewer"
+
+_STATUS_STATES: dict[str, CheckState] = {
+    "SUCCESS": "passed",
+    "PENDING": "pending",
+    "EXPECTED": "missing",
+}
 _PASSING = ("SUCCESS", "NEUTRAL", "SKIPPED")
 
 
@@ -32,39 +41,70 @@ def unreadable(refusal: Refused) -> Failure:
     )
 
 
+def requirements(base_ref: Json | None, protected: Collection[str]) -> set[Requirement]:
+    """Those of the base's rulesets, and the checks that its branch protection names."""
+    rules = (base_ref or {}).get("rules") or {"pageInfo": {"hasNextPage": False}, "nodes": []}
+    if rules["pageInfo"]["hasNextPage"] or None in rules["nodes"]:
+        raise incomplete("not all of the base branch's rules could be read")
+    return {Requirement(name, is_classic=True) for name in protected} | {
+        Requirement(check["context"], check["integrationId"])
+        for rule in rules["nodes"]
+        for check in (rule["parameters"] or {}).get("requiredStatusChecks", [])
+    }
+
+
+def is_any_required(nodes: list[Json], required: set[Requirement]) -> bool:
+    return bool(required) or any(node["isRequired"] for node in _latest(nodes))
+
+
 def current_checks(
-    nodes: list[Json], base_ref: Json | None, required_before: Collection[str]
+    nodes: list[Json],
+    suites: Json | None,
+    required: set[Requirement],
+    required_before: Collection[str],
 ) -> tuple[Check, ...]:
-    required = _requirements(base_ref)
     latest = _latest(nodes)
     checks = [_check(node, required) for node in latest]
     absent = {rule.name for rule in required if not any(_meets(node, rule) for node in latest)}
     absent |= set(required_before) - {check.name for check in checks}
+    if not is_any_required(nodes, required):
+        checks = [replace(check, is_required=True) for check in checks]
+        absent |= _workflows_with_jobs_to_come(latest, suites)
     return (*checks, *(Check(name, "missing", is_required=True) for name in sorted(absent)))
 
 
 def has_startup_failure(nodes: list[Json], suites: Json | None) -> bool:
     """A workflow that cannot start has no jobs, so it may show only on its suite."""
-    in_order = sorted(filter(None, (suites or {}).get("nodes", [])), key=_id)
-    latest_suites = {_workflow(suite) or suite["databaseId"]: suite for suite in in_order}
     return any(
         node.get("conclusion") == "STARTUP_FAILURE"
-        for node in (*_latest(nodes), *latest_suites.values())
+        for node in (*_latest(nodes), *_latest_suites(suites))
     )
 
 
-def _requirements(base_ref: Json | None) -> set[Requirement]:
-    if base_ref is None:
-        return set()  # the base is deleted, so GitHub closes the pull request
-    rules = base_ref["rules"] or {"pageInfo": {"hasNextPage": False}, "nodes": []}
-    if rules["pageInfo"]["hasNextPage"] or None in rules["nodes"]:
-        raise incomplete("not all of the base branch's rules could be read")
-    classic = (base_ref["refUpdateRule"] or {}).get("requiredStatusCheckContexts") or []
-    return {Requirement(name, is_classic=True) for name in classic} | {
-        Requirement(check["context"], check["integrationId"])
-        for rule in rules["nodes"]
-        for check in (rule["parameters"] or {}).get("requiredStatusChecks", [])
+def as_remarks(nodes: list[Json], sha: str) -> list[Remark]:
+    """Some review bots report a review without findings only in their check run."""
+    return [
+        Remark("check", _owner(node), datetime.fromisoformat(at), _details(node), sha)
+        for node in _latest(nodes)
+        if node.get("conclusion") == "SUCCESS" and (at := node["completedAt"]) and _details(node)
+    ]
+
+
+def _workflows_with_jobs_to_come(latest: list[Json], suites: Json | None) -> set[str]:
+    """A workflow that is queued, awaits approval or is between two jobs has no check to show it."""
+    runs = (node for node in latest if node["__typename"] == "CheckRun")
+    shown = {_workflow(run["checkSuite"]) for run in runs if not _has_passed(run)}
+    return {
+        suite["workflowRun"]["workflow"]["name"]
+        for suite in _latest_suites(suites)
+        # Every installed app gets a suite, and most stay queued for ever.
+        if suite["workflowRun"] and not _has_passed(suite) and _workflow(suite) not in shown
     }
+
+
+def _latest_suites(suites: Json | None) -> list[Json]:
+    in_order = sorted(filter(None, (suites or {}).get("nodes", [])), key=_id)
+    return list({_workflow(suite) or suite["databaseId"]: suite for suite in in_order}.values())
 
 
 def _latest(nodes: list[Json]) -> list[Json]:
@@ -83,22 +123,34 @@ def _latest(nodes: list[Json]) -> list[Json]:
 def _check(node: Json, required: set[Requirement]) -> Check:
     is_required = node["isRequired"] or any(_meets(node, rule) for rule in required)
     if node["__typename"] == "StatusContext":
-        owner = (node["creator"] or {}).get("login", "").lower()
-        state = _state(node["state"] in ("PENDING", "EXPECTED"), node["state"] == "SUCCESS")
+        owner = (node["creator"] or {}).get("login", "").lower().removesuffix("[bot]")
+        state = _STATUS_STATES.get(node["state"], "failed")
         return Check(node["context"], state, is_required, owner, None, node["description"] or "")
-    owner = _app(node).get("slug", "").lower()
     return Check(
         name=node["name"],
-        state=_state(node["status"] != "COMPLETED", node["conclusion"] in _PASSING),
+        state=_state_of_run(node),
         is_required=is_required,
-        owner=owner,
-        job_id=node["databaseId"] if owner == "github-actions" else None,
-        details="\n".join(filter(None, [node["title"], node["summary"]])),
+        owner=_owner(node),
+        job_id=node["databaseId"] if _app(node).get("slug") == "github-actions" else None,
+        details=_details(node),
     )
 
 
-def _state(is_pending: bool, has_passed: bool) -> Literal["passed", "failed", "pending"]:
-    return "pending" if is_pending else "passed" if has_passed else "failed"
+def _state_of_run(run: Json) -> CheckState:
+    return "pending" if run["status"] != "COMPLETED" else "passed" if _has_passed(run) else "failed"
+
+
+def _has_passed(run_or_suite: Json) -> bool:
+    return run_or_suite["status"] == "COMPLETED" and run_or_suite["conclusion"] in _PASSING
+
+
+def _owner(run: Json) -> str:
+    """Copilot reviews in a job of GitHub Actions, which bears its name."""
+    return COPILOT if run["name"] == COPILOT else str(_app(run).get("slug", "")).lower()
+
+
+def _details(run: Json) -> str:
+    return "\n".join(filter(None, [run["title"], run["summary"]]))
 
 
 def _meets(node: Json, rule: Requirement) -> bool:

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from runs.failures import Failure, Setback
-from runs.github import checks, threads
+from runs.github import checks, reviews, threads
 from runs.github.client import Client, Json, Refused
-from runs.github.pull_state import PullState, Remark
+from runs.github.lookups import Lookups
+from runs.github.pull_state import PullState
 from runs.models import Run
 
 _QUERY = (Path(__file__).with_name("queries") / "pull.graphql").read_text()
-_PARTS = ("withRest", "withReviews", "withThreads", "withChecks")
+_PARTS = ("withRest", "withRules", "withReviews", "withOpinions", "withThreads", "withChecks")
 _MOST_PAGES = 10
 _DEFAULT_HOURLY_POINTS = 5000
 
@@ -24,34 +25,64 @@ class Look(NamedTuple):
 
 
 def read_pull(
-    run: Run, sha: str, *, required_before: Collection[str], since: datetime | None
+    run: Run,
+    sha: str,
+    *,
+    required_before: Collection[str],
+    since: datetime | None,
+    reactions_to: Collection[str],
 ) -> Look:
-    """Reviews from before `since` may be left out."""
-    reader = _Reader(run, sha)
-    first = reader.page(**dict.fromkeys(_PARTS, True))
+    """Reviews from before `since` may be left out, unless they approve or request changes."""
+    reader, lookups = _Reader(run, sha), Lookups(run)
+    # A bot reacts when it is done, so its findings are there for the reads that follow.
+    reactions = [one for subject in reactions_to for one in lookups.reactions_of_bots(subject)]
+    first = reader.first_page()
     pull, commit = first["pullRequest"], first["object"]
     if commit is None:
         raise checks.incomplete(f"GitHub does not know the commit {sha[:7]} yet")
-    check_nodes = reader.all_checks(commit["statusCheckRollup"])
+    check_nodes, suites = reader.all_checks(commit["statusCheckRollup"]), commit["checkSuites"]
     review_nodes = reader.reviews_since(pull["reviews"], since)
+    opinions = reader.all_opinions(pull["opinions"])
     # Threads are never older than the rest, or a review would be seen without its findings.
     latest = pull if reader.pages == 1 else reader.page(withThreads=True)["pullRequest"]
     thread_nodes, has_unread_threads = reader.all_threads(latest["reviewThreads"])
+    required = _requirements(pull, lookups)
     head, base = pull["headRepository"], pull["baseRepository"]
     state = PullState(
         is_open=pull["state"] == "OPEN",
         is_fork=not (head and base and head["nameWithOwner"] == base["nameWithOwner"]),
-        has_conflict=pull["mergeable"] == "CONFLICTING",
+        has_conflict={"CONFLICTING": True, "MERGEABLE": False}.get(pull["mergeable"]),
         head_sha=pull["headRefOid"],
         head_ref=pull["headRefName"],
         base_ref=pull["baseRefName"],
-        threads=threads.open_threads(thread_nodes),
+        threads=threads.open_threads(thread_nodes, lookups.may_write),
         has_unread_threads=has_unread_threads,
-        checks=checks.current_checks(check_nodes, pull["baseRef"], required_before),
-        has_startup_failure=checks.has_startup_failure(check_nodes, commit["checkSuites"]),
-        remarks=(*_reviews(review_nodes), *_comments(pull["comments"]["nodes"])),
+        checks=checks.current_checks(check_nodes, suites, required, required_before),
+        has_required_checks=checks.is_any_required(check_nodes, required),
+        has_startup_failure=checks.has_startup_failure(check_nodes, suites),
+        change_requests=tuple(reviews.standing_requests(opinions, lookups.may_write)),
+        remarks=(
+            *reviews.reviews_by_bots(review_nodes),
+            *reviews.comments_by_bots(pull["comments"]["nodes"]),
+            *reviews.description_by_bot(pull),
+            *checks.as_remarks(check_nodes, sha),
+            *reactions,
+        ),
     )
-    return Look(state, reader.cost, reader.hourly_points)
+    # REST and GraphQL have a budget each, of the same size.
+    return Look(state, max(reader.cost, lookups.cost), reader.hourly_points)
+
+
+def _requirements(pull: Json, lookups: Lookups) -> set[checks.Requirement]:
+    if protection := (pull["baseRef"] or {}).get("refUpdateRule"):
+        protected = protection["requiredStatusCheckContexts"] or []
+    else:
+        protected = lookups.protected_checks(pull["baseRefName"])
+    return checks.requirements(pull["baseRef"], protected)
+
+
+class _NoRulesets(Exception):
+    """The repository is private and on the Free plan, where asking for its rules is an error."""
 
 
 class _Reader:
@@ -66,15 +97,25 @@ class _Reader:
         }
         self.pages, self.cost, self.hourly_points = 0, 0, _DEFAULT_HOURLY_POINTS
 
+    def first_page(self) -> Json:
+        everything = dict.fromkeys(_PARTS, True)
+        try:
+            return self.page(**everything)
+        except _NoRulesets:
+            self.cost += 1
+            return self.page(**everything | {"withRules": False})
+
     def page(self, **options: bool | str) -> Json:
         nothing = dict.fromkeys(_PARTS, False)
-        self.pages += 1
         try:
             data = self._github.graphql(_QUERY, **self._subject, **(nothing | options))
         except Refused as refusal:
+            if options.get("withRules") and refusal.reason.startswith("Upgrade to GitHub"):
+                raise _NoRulesets from None
             if refusal.http_status == 422:  # what GraphQL says for its own passing trouble
                 raise Setback("github_unavailable", refusal.message) from None
             raise checks.unreadable(refusal) from None
+        self.pages += 1
         if budget := data["rateLimit"]:  # a server may have no limits
             self.cost, self.hourly_points = self.cost + budget["cost"], budget["limit"]
         return dict(data["repository"])
@@ -88,6 +129,19 @@ class _Reader:
             earlier = self.page(withReviews=True, before=page["pageInfo"]["startCursor"])
             page = earlier["pullRequest"]["reviews"]
             nodes += page["nodes"]
+        return nodes
+
+    def all_opinions(self, page: Json) -> list[Json]:
+        """The reviews that approve or request changes, or once did, from the oldest on."""
+        nodes = list(page["nodes"])
+        for _ in range(_MOST_PAGES - 1):
+            if not page["pageInfo"]["hasNextPage"]:
+                break
+            following = self.page(withOpinions=True, after=page["pageInfo"]["endCursor"])
+            page = following["pullRequest"]["opinions"]
+            nodes += page["nodes"]
+        if page["pageInfo"]["hasNextPage"] or None in nodes:
+            raise Setback("reviews_unread", "Not all of the reviews could be read.")
         return nodes
 
     def all_threads(self, page: Json) -> tuple[list[Json], bool]:
@@ -127,37 +181,6 @@ class _Reader:
         return nodes
 
 
-def _all_after(reviews: list[Json], moment: datetime) -> bool:
-    times = (node["submittedAt"] for node in reviews if node and node["submittedAt"])
+def _all_after(nodes: list[Json], moment: datetime) -> bool:
+    times = (node["submittedAt"] for node in nodes if node and node["submittedAt"])
     return all(datetime.fromisoformat(at) >= moment for at in times)
-
-
-def _reviews(nodes: list[Json]) -> list[Remark]:
-    return [
-        Remark(_login(node), datetime.fromisoformat(node["submittedAt"]), node["body"], sha)
-        for node in _by_bots(nodes)
-        if node["state"] not in ("PENDING", "DISMISSED")
-        and (sha := (node["commit"] or {}).get("oid"))
-        # GitHub wraps each reply to a thread in a review of its own.
-        and (node["body"] or not any(one["replyTo"] for one in node["comments"]["nodes"]))
-    ]
-
-
-def _comments(nodes: list[Json]) -> list[Remark]:
-    return [
-        Remark(_login(node), datetime.fromisoformat(at), node["body"], None)
-        for node in _by_bots(nodes)
-        # Anyone with write access can edit a bot's comment.
-        if (node["editor"] or node["author"])["login"] == node["author"]["login"]
-        and (at := node["lastEditedAt"] or node["createdAt"])
-    ]
-
-
-def _by_bots(nodes: list[Json]) -> list[Json]:
-    return [
-        node for node in nodes if node and threads.is_by_bot(node) and not node["viewerDidAuthor"]
-    ]
-
-
-def _login(node: Json) -> str:
-    return str(node["author"]["login"]).lower()

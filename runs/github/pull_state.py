@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+CheckState = Literal["passed", "failed", "pending", "missing"]
+
 
 @dataclass(frozen=True)
 class Comment:
@@ -40,7 +42,7 @@ class Thread:
 @dataclass(frozen=True)
 class Check:
     name: str
-    state: Literal["passed", "failed", "pending", "missing"]
+    state: CheckState
     is_required: bool
     owner: str = ""  # the app or account that reports it
     job_id: int | None = None  # in GitHub Actions
@@ -49,26 +51,41 @@ class Check:
 
 @dataclass(frozen=True)
 class Remark:
-    """A bot's submitted review, or its comment on the pull request itself."""
+    """Something that a bot has put on the pull request, outside its threads."""
 
+    kind: Literal["review", "comment", "description", "check", "reaction"]
     login: str
     at: datetime
     body: str
-    reviewed_sha: str | None  # None for a comment
+    sha: str | None = None  # only a review and a check belong to a commit
+    has_findings: bool = False
+
+
+@dataclass(frozen=True)
+class ChangeRequest:
+    """A review that requests changes, and still stands."""
+
+    id: str
+    author: str
+    body: str
+    url: str
+    is_trusted: bool
 
 
 @dataclass(frozen=True)
 class PullState:
     is_open: bool
     is_fork: bool
-    has_conflict: bool
+    has_conflict: bool | None  # None while GitHub is still working that out
     head_sha: str
     head_ref: str
     base_ref: str
     threads: tuple[Thread, ...]
     has_unread_threads: bool
     checks: tuple[Check, ...]  # of the commit that was asked about
+    has_required_checks: bool  # if the base has none, every check counts as required
     has_startup_failure: bool
+    change_requests: tuple[ChangeRequest, ...]
     remarks: tuple[Remark, ...]
 
     @property
@@ -77,6 +94,8 @@ class PullState:
 
     @property
     def checks_green(self) -> bool:
+        if self.has_conflict and not self.checks:
+            return False  # GitHub starts no workflow for a pull request that it cannot merge
         return all(check.state == "passed" for check in self.checks if check.is_required)
 
     @property

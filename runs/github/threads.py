@@ -1,10 +1,13 @@
 """Review threads: whose words may reach the model, and replying to and resolving them."""
 
 import re
+from collections.abc import Callable
 
 from runs.github.client import Client, Json
 from runs.github.pull_state import Comment, Thread
 from runs.models import Run
+
+MayWrite = Callable[[str], bool]
 
 _TRUSTED = ("OWNER", "MEMBER", "COLLABORATOR")
 
@@ -23,8 +26,16 @@ mutation ($thread: ID!) {
 }"""
 
 
-def open_threads(nodes: list[Json]) -> tuple[Thread, ...]:
-    return tuple(_thread(node) for node in nodes if not node["isResolved"] and not _is_draft(node))
+def open_threads(nodes: list[Json], may_write: MayWrite) -> tuple[Thread, ...]:
+    unresolved = (node for node in nodes if not node["isResolved"] and not _is_draft(node))
+    return tuple(_thread(node, may_write) for node in unresolved)
+
+
+def is_by_insider(node: Json, may_write: MayWrite) -> bool:
+    if node["author"] is None:
+        return False
+    is_known = is_by_bot(node) or node["authorAssociation"] in _TRUSTED
+    return is_known or may_write(node["author"]["login"])
 
 
 def is_by_bot(node: Json) -> bool:
@@ -52,9 +63,9 @@ def _is_draft(node: Json) -> bool:
     return bool(is_whole) and all(one and one["state"] == "PENDING" for one in nodes)
 
 
-def _thread(node: Json) -> Thread:
+def _thread(node: Json, may_write: MayWrite) -> Thread:
     nodes = [one for one in node["comments"]["nodes"] if one]
-    comments = map(_comment, nodes)
+    comments = (_comment(one, may_write) for one in nodes)
     return Thread(
         id=node["id"],
         path=node["path"],
@@ -66,10 +77,9 @@ def _thread(node: Json) -> Thread:
     )
 
 
-def _comment(node: Json) -> Comment:
+def _comment(node: Json, may_write: MayWrite) -> Comment:
     is_marked = bool(_OUR_REPLY.search(node["body"]))
-    is_insider = node["author"] is not None and node["authorAssociation"] in _TRUSTED
-    is_trusted = is_by_bot(node) or is_insider or (node["viewerDidAuthor"] and is_marked)
+    is_trusted = (node["viewerDidAuthor"] and is_marked) or is_by_insider(node, may_write)
     return Comment(
         author=node["author"]["login"] if node["author"] else "ghost",
         body=node["body"],

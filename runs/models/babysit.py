@@ -13,10 +13,19 @@ Classification = Literal["fixed", "false_positive", "already_addressed"]
 class StopReason(TextChoices):
     """Each label says what happened and what to do next. Only `clean` means done."""
 
-    CLEAN = "clean", "No open thread, the required checks are green, and the review is in."
+    CLEAN = "clean", "The checks are green, and no thread, request for changes or conflict is open."
+    CHANGES_REQUESTED = (
+        "changes_requested",
+        "A review still requests changes. Ask its author to look again, or dismiss it.",
+    )
+    CONFLICT = (
+        "conflict",
+        "The branch conflicts with its base, or GitHub never said that it can be merged. "
+        "Merge the base into it, and start Babysit again.",
+    )
     AWAITING_CHECKS = (
         "awaiting_checks",
-        "Time ran out before the required checks reported. See that CI runs for this branch.",
+        "Time ran out before the checks reported. See that CI runs for this branch.",
     )
     AWAITING_REVIEW = (
         "awaiting_review",
@@ -79,6 +88,15 @@ class RoundThread(Record):
     is_resolved: bool = False
 
 
+class RoundRequest(Record):
+    """A request for changes whose text the agent was given."""
+
+    id: str
+    author: str
+    url: str
+    excerpt: str
+
+
 class CheckSummary(Record):
     name: str
     state: str
@@ -90,6 +108,7 @@ class Round(Record):
     head_sha: str
     threads: list[RoundThread]
     checks: list[CheckSummary]  # those that were failing
+    change_requests: list[RoundRequest] = []
     summary: str = ""
     pushed_sha: str = ""
 
@@ -108,6 +127,8 @@ class Watch(Record):
     lagging_sha: str = ""  # the head before our push, until GitHub has shown the new one
     requested_at: datetime | None = None  # by GitHub's clock
     mentions_posted: list[str] = []
+    mention_ids: list[int] = []  # the latest request's comments, where a bot answers by a reaction
+    repeated_requests: int = 0  # after a bot said that it had reached a limit
     required_seen: list[str] = []
     rounds: list[Round] = []
 
@@ -115,6 +136,8 @@ class Watch(Record):
     waiting_for: StopReason | None = None
     checks: list[CheckSummary] = []
     has_conflict: bool = False
+    changes_requested_by: list[str] = []
+    refusal: str = ""  # what a bot said in place of a review
     fingerprint: str = ""
     quiet_looks: int = 0
     read_cost: int = 1

@@ -13,6 +13,7 @@ register.filter(is_waiting)
 _AWAITED: dict[str, str] = {
     StopReason.AWAITING_CHECKS: "the checks to report",
     StopReason.AWAITING_REVIEW: "the bot to review the latest commit",
+    StopReason.CONFLICT: "GitHub to say whether the branch can be merged",
     StopReason.PUSHED_AWAITING_CONFIRMATION: "GitHub to confirm the push",
 }
 

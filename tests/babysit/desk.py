@@ -56,13 +56,18 @@ class Desk:
     def run_out_of_time(self):
         return self.change(deadline_at=timezone.now()).look()
 
-    def settle(self):
-        self.watch.pinned_at -= timedelta(hours=1)
-        return self.change(progress=self.run.progress).look()
-
-    def review(self, login=BOT, **fields):
+    def pass_time(self):
+        """Enough for the checks to have appeared, and for GitHub's clock to show it."""
         self.repo.clock_skew += 2
-        return self.pull.add_review(login, "Looks good.", **fields)
+        self.watch.pinned_at -= timedelta(hours=1)
+        return self.change(progress=self.run.progress)
+
+    def settle(self):
+        return self.pass_time().look()
+
+    def review(self, login=BOT, body="Looks good.", **fields):
+        self.pass_time()
+        return self.pull.add_review(login, body, **fields)
 
     def finish_round(self, decisions, files=None):
         """Go on from where an agent has decided {thread: (classification, reply)} and pushed."""

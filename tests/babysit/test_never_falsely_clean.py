@@ -6,15 +6,18 @@ from datetime import datetime, timedelta
 
 from runs.failures import Failure
 from runs.modes.babysit.watching import watch
+from tests.babysit import bot_texts
 from tests.babysit.desk import BOT
 from tests.standins.github.checks import CheckRun
 
-SEEDS = range(300)
+SEEDS = range(400)
 NAMES = ("tests", "lint", "build")
 APPS = ("github-actions", "github-actions", "other-ci")
 GOOD = ("SUCCESS", "NEUTRAL", "SKIPPED")
 UNFINISHED = ("QUEUED", "IN_PROGRESS", "PENDING", "REQUESTED", "WAITING", "EXPECTED")
 BAD = ("FAILURE", "CANCELLED", "STALE", "TIMED_OUT", "ACTION_REQUIRED", "UNHEARD_OF")
+KINDS = ("FINISHED", "RUNNING", "DECLINED", "BESIDE_THE_POINT")
+REVIEWERS = sorted({saying.bot for saying in bot_texts.FINISHED})
 AUTHORS = (BOT, "coverage[bot]", "acme", "stranger", None)
 ERRORS = (
     {"status": 502},
@@ -29,13 +32,16 @@ class World:
 
     def __init__(self, desk, seed):
         self.desk, self.pull, self.checks, self.sha = desk, desk.pull, desk.checks, desk.sha
-        self.random, self.verdicts, self.errors = random.Random(seed), [], []
+        self.random, self.last_words, self.errors = random.Random(seed), {}, []
+        self.requesters, self.pull.editor = set(), None
         self.pull.threads, self.pull.reviews, self.pull.comments = [], [], []
         self.checks.suites, self.checks.statuses, self.checks.requirements = {}, {}, []
         desk.github.reset_faults()
         self.add_threads()
         self.add_checks()
         self.add_remarks()
+        self.add_opinions()
+        self.choose_setting()
         self.add_trouble()
 
     def chance(self, share):
@@ -45,7 +51,7 @@ class World:
         review = self.pull.add_review("acme")
         for _ in range(self.random.choice([0, 0, 1, 2, 3, 3, 3, 101])):
             self.pull.add_thread(BOT, "Done with.", review=review).resolved = True
-        if self.pull.threads and self.chance(0.25):
+        if self.pull.threads and self.chance(0.15):
             thread = self.random.choice(
                 [self.pull.threads[-1], self.random.choice(self.pull.threads)]
             )
@@ -58,16 +64,19 @@ class World:
         choose = self.random.choice
         for number in range(choose([0, 0, 0, 0, 0, 0, 99])):
             self.checks.run(self.sha, f"filler {number}", workflow="Filler")
+        requires_some = self.chance(0.6)
         for name in self.random.sample(NAMES, choose([0, 1, 2, 3])):
             app = choose(APPS)
-            if self.chance(0.7):
+            if requires_some and self.chance(0.8):
                 self.checks.require(name, ruleset=self.chance(0.5), app=choose([None, app]))
             for _ in range(choose([0, 1, 1, 1, 1, 2, 2, 3])):
                 self.add_check(name, app if self.chance(0.85) else choose(APPS))
+        if self.chance(0.08):
+            self.checks.queue_workflow(self.sha, "Slow")
         if self.chance(0.04):
             self.checks.run(self.sha, "novelty", "UNHEARD_OF")
         if self.chance(0.15):
-            self.checks.run(self.sha, "Review", choose(["SUCCESS", "QUEUED"]), app="reviewer")
+            self.checks.run(self.sha, "Progress", choose(["SUCCESS", "QUEUED"]), app="reviewer")
 
     def add_check(self, name, app):
         choose, is_good = self.random.choice, self.chance(0.8)
@@ -81,30 +90,48 @@ class World:
             self.checks.run(sha, name, state, app=app, **place)
 
     def add_remarks(self):
-        for _ in range(self.random.choice([1, 1, 2, 3])):
-            author = BOT if self.chance(0.8) else self.random.choice([*AUTHORS, "reviewer"])
-            sha = self.sha if self.chance(0.85) else self.pull.base_sha
-            seconds = 5 if self.chance(0.85) else self.random.choice([0, -5])
-            is_verdict = self.add_remark(author, sha, self.time(seconds))
-            self.verdicts.append(is_verdict and (author, sha, seconds) == (BOT, self.sha, 5))
+        """The bots' words come in order of time."""
+        for second in sorted(self.random.sample(range(1, 9), self.random.choice([1, 1, 2, 3]))):
+            [kind] = self.random.choices(KINDS, weights=[14, 2, 2, 2])
+            saying = self.random.choice(getattr(bot_texts, kind))
+            if saying.kind in ("check", "description") and self.has_one(saying.kind):
+                continue  # a second would replace the first
+            is_outsider = self.chance(0.05)
+            # Only words that name their commit can be seen to be about another.
+            is_stale = kind == "FINISHED" and self.chance(0.1)
+            saying = saying._replace(bot="coverage") if is_outsider else saying
+            sha = self.pull.base_sha if is_stale else self.sha
+            saying.post(self.pull, sha, created_at=self.time(second))
+            if not (is_outsider or is_stale or kind == "BESIDE_THE_POINT"):
+                self.last_words[saying.bot] = kind
 
-    def add_remark(self, author, sha, at):
-        """Return whether it is of a kind that can be a verdict."""
-        kind = self.random.choice(["review", "review", "comment", "edit", "draft", "note", "vague"])
-        if kind in ("review", "draft"):
-            state = "PENDING" if kind == "draft" else "COMMENTED"
-            self.pull.add_review(author, "Fine.", state, commit_id=sha, created_at=at)
-        elif kind == "edit":
-            times = {"created_at": self.time(-60), "edited_at": at}
-            self.pull.add_comment(author, f"Last reviewed: {sha}", editor=author, **times)
-        else:
-            bodies = {"comment": f"{sha[:7]} is fine.", "note": f"Reviewing {sha} now."}
-            self.pull.add_comment(author, bodies.get(kind, "Fine."), created_at=at)
-        return kind in ("review", "comment", "edit")
+    def has_one(self, kind):
+        if kind == "description":
+            return self.pull.editor is not None
+        return any(check.name == "Review" for check in self.checks.rollup(self.sha))
+
+    def add_opinions(self):
+        choose = self.random.choice
+        for _ in range(choose([0, 0, 0, 1, 2, 4])):
+            author = choose(["acme", "stranger", "coverage[bot]"])
+            state = choose(["CHANGES_REQUESTED", "APPROVED", "DISMISSED", "COMMENTED", "PENDING"])
+            sha = choose([self.sha, self.pull.base_sha])
+            self.pull.add_review(author, choose(["", "Hm."]), state, commit_id=sha)
+            if state == "CHANGES_REQUESTED":
+                self.requesters.add(author)
+            elif state in ("APPROVED", "DISMISSED"):
+                self.requesters.discard(author)
+
+    def choose_setting(self):
+        [self.pull.mergeable] = self.random.choices(
+            ["MERGEABLE", "CONFLICTING", "UNKNOWN"], weights=[12, 1, 1]
+        )
+        self.checks.is_on_free_plan = not self.checks.requirements and self.chance(0.5)
+        self.desk.repo.grant(self.desk.token, self.random.choice(["write", "admin"]))
 
     def add_trouble(self):
         page = self.random.choice(["", '"after": ?"', '"after": ?"'])
-        if self.chance(0.25):
+        if self.chance(0.15):
             self.errors.append(self.desk.spoil(page, **self.random.choice(ERRORS)))
         elif page and self.chance(0.3):
             self.desk.spoil(page, action=lambda: self.pull.add_thread(BOT, "Between two pages."))
@@ -116,10 +143,18 @@ class World:
     def defects(self):
         """The oracle."""
         current = [check for check in self.checks.rollup(self.sha) if not is_superseded(check)]
+        has_jobless_workflow = any(not suite.runs for suite in self.checks.suites.get(self.sha, []))
+        all_count = not self.checks.requirements
         found = {
             "read error": any(error.hits for error in self.errors),
             "open thread": any(not thread.resolved for thread in self.pull.threads),
-            "no verdict": not any(self.verdicts),
+            "no verdict": "FINISHED" not in self.last_words.values(),
+            "running bot": "RUNNING" in self.last_words.values(),
+            "changes requested": bool(self.requesters),
+            "conflict": self.pull.mergeable == "CONFLICTING",
+            "unknown mergeability": self.pull.mergeable == "UNKNOWN",
+            "unrequired check": all_count and any(c.state not in GOOD for c in current),
+            "jobless workflow": all_count and has_jobless_workflow,
             "busy bot": any(c.app == "reviewer" and c.state in UNFINISHED for c in current),
             "required check": not all(is_met(rule, current) for rule in self.checks.requirements),
             "unknown state": any(c.state == "UNHEARD_OF" for c in self.checks.rollup(self.sha)),
@@ -146,7 +181,7 @@ def is_called_clean(run):
 
 
 def test_it_says_clean_exactly_when_the_oracle_finds_no_defect(desk):
-    run, seen = desk.start().settle().run, Counter()
+    run, seen = desk.start(reviewerLogins=REVIEWERS).settle().run, Counter()
     pristine = run.progress.model_copy(deep=True)
     for seed in SEEDS:
         run.progress, run.delivery.stop_reason = pristine.model_copy(deep=True), None
@@ -154,9 +189,10 @@ def test_it_says_clean_exactly_when_the_oracle_finds_no_defect(desk):
 
         is_clean, defects = is_called_clean(run), world.defects()
 
-        assert is_clean == (not defects), (seed, defects)
-        assert not ("required check" in defects and run.delivery.checks_green), seed
+        assert is_clean == (not defects), (seed, defects, run.progress.watch)
+        is_red = {"required check", "unrequired check", "jobless workflow"} & set(defects)
+        assert not (is_red and run.delivery.checks_green), seed
         assert not ("open thread" in defects and run.delivery.threads_clean), seed
         if len(defects) < 2:
             seen[defects[0] if defects else "clean"] += 1
-    assert len(seen) == 7, f"Each defect must also occur alone: {seen}"
+    assert len(seen) == 13, f"Each defect must also occur alone: {seen}"

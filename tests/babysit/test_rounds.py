@@ -76,6 +76,23 @@ def test_a_round_is_told_nothing_untrusted_and_neither_gets_nor_leaves_a_memory(
     assert [memory.text for memory in kept.order_by("pk")] == ["REMEMBERED", "Authored."]
 
 
+def test_a_request_for_changes_and_a_check_that_nothing_requires_go_into_one_round(team):
+    pull = new_pull(team)
+    CI(pull.repo, required=False)
+    pull.repo.checks.run(pull.head_sha, "tests", "FAILURE", log="test_total FAILED")
+    pull.add_review("acme", "Use Decimal for money.", "CHANGES_REQUESTED")
+    pull.add_review("stranger", "UNTRUSTED", "CHANGES_REQUESTED")
+
+    run = babysit(team, pull, work(), DONE, reviewSignal="none", reviewerMentions="").wait()
+
+    assert (run.status, counters(run)) == ("partial", ("changes_requested", 1, 1, 0)), run
+    briefing = run.script.requests[0].messages[0][1]
+    found = [text in briefing for text in ("Use Decimal", "test_total FAILED", "UNTRUSTED")]
+    assert found == [True, True, False]
+    assert [event["changesRequestedBy"] for event in run.data_of("round")] == [["acme"]]
+    assert "Changes are requested by acme, stranger." in run.outputs["content"]
+
+
 def test_thirty_threads_go_into_a_round_and_the_rest_into_the_next(team):
     pull = new_pull(team)
     ReviewBot(pull.repo, [f"Finding {number}." for number in range(32)])

@@ -49,8 +49,8 @@ def test_without_a_bot_it_lets_the_checks_appear_and_needs_no_signal(desk):
 
 def test_nothing_but_the_reviewers_verdict_on_this_commit_is_a_signal(desk):
     pull, sha = desk.pull, desk.sha
-    pull.add_review(BOT, "From before the request.")
-    old_thread = pull.add_thread(BOT, "Old.")
+    old_review = pull.add_review(BOT, "Of an earlier commit.", commit_id=pull.base_sha)
+    old_thread = pull.add_thread(BOT, "Old.", review=old_review)
     old_thread.resolved, summary = True, pull.add_comment(BOT, "A summary.")
     desk.start()
     desk.review("coverage[bot]")
@@ -75,9 +75,12 @@ def test_nothing_but_the_reviewers_verdict_on_this_commit_is_a_signal(desk):
 @pytest.mark.parametrize("skew", [-3600, 3600])
 def test_only_githubs_clock_says_what_came_after_the_request(desk, skew):
     desk.repo.clock_skew = skew
-    desk.review()
+    desk.checks.require("tests")
+    desk.checks.run(desk.sha, "tests")
+    desk.pull.add_review(BOT, "Looks good.")
     assert desk.start().outcome == NO_REVIEW
-    desk.review()
+    desk.repo.clock_skew += 2
+    desk.pull.add_review(BOT, "Looks good.")
     assert desk.look().outcome == "clean"
 
 
@@ -135,12 +138,13 @@ def test_a_required_check_that_vanishes_after_a_push_is_awaited(desk):
     assert desk.look().outcome == NO_CHECKS
 
 
-def test_optional_failures_and_a_conflict_are_reported_and_do_not_block(desk):
+def test_optional_failures_are_reported_and_do_not_block(desk):
+    desk.checks.require("tests")
+    desk.checks.run(desk.sha, "tests")
     desk.checks.status(desk.sha, "coverage", "FAILURE")
-    desk.pull.mergeable = "CONFLICTING"
     desk.start().review()
     assert desk.look().outcome == "clean"
-    assert "fail: coverage. The branch conflicts with its base." in desk.run.delivery.content
+    assert "Optional checks that fail: coverage." in desk.run.delivery.content
 
 
 def fail_checks(desk, count=1):

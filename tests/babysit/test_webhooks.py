@@ -42,6 +42,8 @@ def about(desk, **subjects):
 
 def test_a_review_reaches_a_run_that_would_not_have_looked_for_minutes(team):
     pull = new_pull(team)
+    pull.repo.checks.require("tests")
+    pull.repo.checks.run(pull.head_sha, "tests")
     team.add_credential("webhook", "github", SECRET)
     quota = team.github.quota(team.login, "graphql")
     pull.repo.listeners.append(lambda *_, **__: setattr(quota, "limit", 20))

@@ -1,4 +1,4 @@
-"""Puts a round's threads and failing checks before the agent, as data."""
+"""Puts a round's threads, requests for changes and failing checks before the agent, as data."""
 
 import json
 from typing import Any
@@ -7,7 +7,7 @@ from pullsmith_wire.protocol import Job
 from pullsmith_wire.text import shorten, storable
 from runs.agent import prompt
 from runs.github.job_logs import log_tail
-from runs.github.pull_state import Check, Thread
+from runs.github.pull_state import ChangeRequest, Check, Thread
 from runs.github.threads import without_marker
 from runs.keys import redactor_for
 from runs.models import Run
@@ -18,23 +18,25 @@ from runs.modes.jobs import make_job, skills_of
 _MOST_DIAGNOSED = 20
 _LOG_TAIL = 20_000
 _LONGEST_COMMENT = 8000
-_ROOM_FOR_THREADS = 250_000
+_ROOM_FOR_REVIEWS = 250_000
 _ROOM_FOR_LOGS = 400_000
 _DEFAULT_TASK = "Bring the pull request to a state in which it can be merged."
 
 
-def round_job(run: Run, threads: list[Thread], failing: list[Check]) -> Job:
+def round_job(
+    run: Run, threads: list[Thread], requests: list[ChangeRequest], failing: list[Check]
+) -> Job:
     """No memory, no guidelines from the branch, and no tool but editing and search."""
     rules = prompt.render("round", most_files=MOST_FILES, most_bytes=MOST_DIFF_BYTES)
     window = run.model_spec.context_window or _ROOM_FOR_LOGS  # a character each: a third of it
-    room_for_threads, room_for_logs = min(_ROOM_FOR_THREADS, window), min(_ROOM_FOR_LOGS, window)
+    room_for_each = min(_ROOM_FOR_REVIEWS, window) // max(len(threads) + len(requests), 1)
+    room_for_logs = min(_ROOM_FOR_LOGS, window)
     diagnosed = sorted(failing, key=lambda check: not check.is_required)[:_MOST_DIAGNOSED]
     message = prompt.join(
         "Do one round of fixes. The pull request's own task and instructions were:",
         run.settings.task or _DEFAULT_TASK,
-        _untrusted(
-            "review_threads", [_thread(run, t, room_for_threads // len(threads)) for t in threads]
-        ),
+        _untrusted("review_threads", [_thread(run, one, room_for_each) for one in threads]),
+        _untrusted("change_requests", [_request(run, one, room_for_each) for one in requests]),
         _untrusted(
             "failing_checks", [_check(run, c, room_for_logs // len(diagnosed)) for c in diagnosed]
         ),
@@ -61,6 +63,10 @@ def _thread(run: Run, thread: Thread, room: int) -> dict[str, Any]:
             for one in thread.comments
         ],
     }
+
+
+def _request(run: Run, request: ChangeRequest, room: int) -> dict[str, Any]:
+    return {"author": request.author, "body": redactor_for(run).clean(request.body, max(room, 100))}
 
 
 def _check(run: Run, check: Check, room: int) -> dict[str, Any]:

@@ -1,14 +1,17 @@
 """What Babysit does next, as a pure function of the pull request and of what was done so far."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
-from runs.github.pull_state import PullState
+from runs.github.pull_state import ChangeRequest, Check, PullState
 from runs.models.babysit import StopReason, Watch
-from runs.modes.babysit.signal import Reviewers, is_reviewed
+from runs.modes.babysit.signal import Reviewers, Signal, signal_of
 
 MOST_THREADS = 30  # in one round
+MOST_REQUESTS = 10  # for changes, in one round
 MOST_FAILING_CHECKS = 20
+MOST_REPEATED_REQUESTS = 5
 
 
 class Stop(NamedTuple):
@@ -25,28 +28,41 @@ class Fix(NamedTuple):
     pass
 
 
+class AskAgain(NamedTuple):
+    pass
+
+
 @dataclass(frozen=True)
 class Terms:
     reviewers: Reviewers | None  # None: no review is awaited
     max_rounds: int
     has_settled: bool  # the head is old enough for its checks to have appeared
     has_time_for_round: bool
+    now: datetime
 
 
-def decide(pull: PullState, watch: Watch, terms: Terms) -> Stop | Hold | Fix:
+def decide(pull: PullState, watch: Watch, terms: Terms) -> Stop | Hold | Fix | AskAgain:
     if upset := check_pin(pull, watch):
         return upset
     if pull.has_startup_failure:
         return Stop(StopReason.STARTUP_FAILURE)
-    awaited = _awaited(pull, watch, terms)
-    if pull.actionable or pull.failing:
+    signal = signal_of(pull, watch, terms.reviewers) if terms.reviewers else None
+    lacks_review = signal is not None and not _is_reviewed(signal, watch, terms)
+    checks = _checks_of_code(pull, terms.reviewers if lacks_review else None)
+    awaited = _awaited(pull, checks, terms, lacks_review)
+    if pull.actionable or new_requests(pull, watch) or any(c.state == "failed" for c in checks):
         # A short wait lets one round, and one commit, deal with both the review and CI.
         return Hold(awaited) if awaited and not terms.has_settled else _round(pull, watch, terms)
-    if awaited:
-        return Hold(awaited)
-    if pull.has_unread_threads or any(thread.is_skipped for thread in pull.threads):
-        return Stop(StopReason.SKIPPED_THREADS)
-    return Stop(StopReason.STUCK_THREADS if pull.threads else StopReason.CLEAN)
+    if signal and lacks_review and _may_ask_again(signal, watch, terms):
+        return AskAgain()
+    return Hold(awaited) if awaited else _verdict(pull)
+
+
+def new_requests(pull: PullState, watch: Watch) -> list[ChangeRequest]:
+    """Each goes into one round. Whether that satisfied it is for its author to say."""
+    given = {request.id for one in watch.rounds for request in one.change_requests}
+    readable = (one for one in pull.change_requests if one.is_trusted and one.body)
+    return [request for request in readable if request.id not in given][:MOST_REQUESTS]
 
 
 def check_pin(pull: PullState, watch: Watch) -> Stop | Hold | None:
@@ -64,18 +80,59 @@ def check_pin(pull: PullState, watch: Watch) -> Stop | Hold | None:
     return Stop(StopReason.HEAD_MOVED)
 
 
-def _awaited(pull: PullState, watch: Watch, terms: Terms) -> StopReason | None:
-    if any(check.is_required and check.state in ("pending", "missing") for check in pull.checks):
+def _is_reviewed(signal: Signal, watch: Watch, terms: Terms) -> bool:
+    if signal.is_running or signal.finished_at is None:
+        return False
+    # Some bots never review a commit twice. The others get time to show that they have begun.
+    is_fresh = watch.requested_at is not None and signal.finished_at > watch.requested_at
+    return is_fresh or terms.has_settled
+
+
+def _checks_of_code(pull: PullState, awaited: Reviewers | None) -> list[Check]:
+    """Until a bot has reviewed, its own check tells of the bot, which no agent can fix."""
+    required = (check for check in pull.checks if check.is_required)
+    return [check for check in required if not (awaited and awaited.include(check.owner))]
+
+
+def _awaited(
+    pull: PullState, checks: list[Check], terms: Terms, lacks_review: bool
+) -> StopReason | None:
+    # GitHub starts no workflow while there is a conflict, so what has not begun never will.
+    unfinished = ("pending",) if pull.has_conflict else ("pending", "missing")
+    if any(check.state in unfinished for check in checks):
         return StopReason.AWAITING_CHECKS
-    if terms.reviewers is None:
-        return None if terms.has_settled else StopReason.AWAITING_CHECKS
-    return None if is_reviewed(pull, watch, terms.reviewers) else StopReason.AWAITING_REVIEW
+    if lacks_review:
+        return StopReason.AWAITING_REVIEW
+    # Without a list of required checks, only time can tell that no more are to come.
+    needs_time = terms.reviewers is None or not pull.has_required_checks
+    return StopReason.AWAITING_CHECKS if needs_time and not terms.has_settled else None
+
+
+def _may_ask_again(signal: Signal, watch: Watch, terms: Terms) -> bool:
+    """A bot that has reached a limit does not come back by itself."""
+    if signal.is_running or signal.retry_at is None or watch.requested_at is None:
+        return False
+    is_due = watch.requested_at < signal.retry_at <= terms.now
+    return is_due and watch.repeated_requests < MOST_REPEATED_REQUESTS
+
+
+def _verdict(pull: PullState) -> Stop | Hold:
+    """Nothing is awaited, and nothing is left for an agent to do."""
+    if pull.has_conflict:
+        return Stop(StopReason.CONFLICT)
+    if pull.change_requests:
+        return Stop(StopReason.CHANGES_REQUESTED)
+    if pull.has_unread_threads or any(thread.is_skipped for thread in pull.threads):
+        return Stop(StopReason.SKIPPED_THREADS)
+    if pull.threads:
+        return Stop(StopReason.STUCK_THREADS)
+    return Hold(StopReason.CONFLICT) if pull.has_conflict is None else Stop(StopReason.CLEAN)
 
 
 def _round(pull: PullState, watch: Watch, terms: Terms) -> Stop | Fix:
     if len(pull.failing) > MOST_FAILING_CHECKS:
         return Stop(StopReason.BOUNDS_EXCEEDED)
-    if _is_stuck(pull, watch):
+    if _is_stuck(pull, watch) and not new_requests(pull, watch):
         return Stop(StopReason.STUCK_THREADS if pull.actionable else StopReason.STUCK_CHECKS)
     if len(watch.rounds) >= terms.max_rounds:
         return Stop(StopReason.ROUNDS_EXHAUSTED)

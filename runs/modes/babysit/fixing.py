@@ -8,21 +8,20 @@ from runs.failures import Failure
 from runs.github import commits
 from runs.github.fetch import require_commit
 from runs.github.mirror import Mirror
-from runs.github.pull_state import Thread
+from runs.github.pull_state import ChangeRequest, Thread
 from runs.github.text import defuse
 from runs.github.writes import withhold_secrets
 from runs.keys import redactor_for
 from runs.models import Run, Work
-from runs.models.babysit import Round, RoundThread, StopReason
+from runs.models.babysit import Round, RoundRequest, RoundThread, StopReason
 from runs.modes import authoring, turn
 from runs.modes.babysit import guards
 from runs.modes.babysit.briefing import round_job
-from runs.modes.babysit.decision import MOST_THREADS, check_pin
+from runs.modes.babysit.decision import MOST_THREADS, check_pin, new_requests
 from runs.modes.babysit.stopping import heed, watch_of
-from runs.modes.babysit.watching import look_at, summarise
+from runs.modes.babysit.watching import look_at, record_once, summarise
 from runs.modes.transitions import Next, Transition
 from runs.sandboxes import attempts
-from runs.trace import record
 
 
 def launch(run: Run) -> Transition:
@@ -31,23 +30,26 @@ def launch(run: Run) -> Transition:
     admit(run)
     watch, mirror = watch_of(run), Mirror(run)
     require_commit(run, mirror, watch.head_sha)
+    # An earlier try of this step may have noted the round and died before it launched it.
+    number = run.attempts.filter(is_turn=False).count() + 1
+    watch.rounds, run.delivery.rounds = watch.rounds[: number - 1], number - 1
     pull = look_at(run)
-    if check_pin(pull, watch) or not (pull.actionable or pull.failing):
+    requests = new_requests(pull, watch)
+    if check_pin(pull, watch) or not (pull.actionable or pull.failing or requests):
         return Next("watch")
     threads = pull.actionable[:MOST_THREADS]
     failing = [check for check in pull.checks if check.state == "failed"]
-    # An earlier try of this step may have noted the round and died before it launched it.
-    number = run.attempts.filter(is_turn=False).count() + 1
     entries = [_entry(run, thread) for thread in threads]
     this = Round(number=number, head_sha=watch.head_sha, threads=entries, checks=summarise(failing))
-    watch.rounds[number - 1 :], run.delivery.rounds = [this], number
+    this.change_requests = [_request_entry(run, request) for request in requests]
+    watch.rounds, run.delivery.rounds = [*watch.rounds, this], number
     run.progress.start_sha = watch.head_sha
-    job = round_job(run, threads, failing)
+    job = round_job(run, threads, requests, failing)
     # The run's patch stays the whole of its work, rather than this round's alone.
     work = Work.objects.filter(run=run).only("base_sha").first()
     job["checkout"]["work_base"] = work.base_sha if work else watch.first_sha
     job["is_round"] = True
-    record(run, "round", number=number, threads=len(threads), checks=[c.name for c in this.checks])
+    _record_start(run, this)
     authoring.launch(run, mirror, job, is_turn=False)
     return Next("fixing")
 
@@ -90,6 +92,17 @@ def push(run: Run) -> Transition:
     run.delivery.commits_pushed = sum(bool(one.pushed_sha) for one in watch.rounds)
     run.delivery.checks_green = False
     return Next("reply")
+
+
+def _record_start(run: Run, this: Round) -> None:
+    checks, people = [c.name for c in this.checks], [one.author for one in this.change_requests]
+    news = {"threads": len(this.threads), "checks": checks, "changesRequestedBy": people}
+    record_once(run, "round", number=this.number, **news)
+
+
+def _request_entry(run: Run, request: ChangeRequest) -> RoundRequest:
+    excerpt = redactor_for(run).clean(request.body, 600)
+    return RoundRequest(id=request.id, author=request.author, url=request.url, excerpt=excerpt)
 
 
 def _entry(run: Run, thread: Thread) -> RoundThread:

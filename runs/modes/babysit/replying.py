@@ -8,9 +8,9 @@ from runs.models import Run
 from runs.models.babysit import Round, RoundThread
 from runs.modes.babysit.decision import check_pin
 from runs.modes.babysit.stopping import heed, watch_of
-from runs.modes.babysit.watching import look_at
+from runs.modes.babysit.watching import look_at, record_once
 from runs.modes.transitions import Next, Transition
-from runs.trace import note, record
+from runs.trace import note
 
 
 def reply(run: Run) -> Transition:
@@ -33,7 +33,7 @@ def resolve(run: Run) -> Transition:
         if _may_resolve(this, entry) and not entry.is_resolved:
             entry.is_resolved = _resolve_once(run, entry, still_open.get(entry.id))
             run.delivery.threads_resolved = (run.delivery.threads_resolved or 0) + entry.is_resolved
-    record(run, "round_end", **this.model_dump())
+    record_once(run, "round_end", **this.model_dump())
     return Next("request_review" if this.pushed_sha else "watch")
 
 

@@ -2,23 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 
 from runs.github.pull_state import PullState, Remark
 from runs.models.babysit import Watch
 from runs.models.settings import Settings
-
-_SHA = re.compile(r"\b[0-9a-f]{7,40}\b")
-
-# Bots announce themselves, or decline, in comments that name the commit too.
-_NOT_A_VERDICT = re.compile(
-    r"\b((?<!finished )(?<!done )(?<!after )(reviewing(?! files that changed)|analy[sz]ing)"
-    r"|currently processing|in progress|working on (it|this)"
-    r"|(starting|started|running|queued) (a |the |my )?(code )?(review|analysis)"
-    r"|review (has |was |is )?(started|queued|triggered|skipped|failed|paused|underway)"
-    r"|will review|rate limit(ed| exceeded))\b",
-    re.IGNORECASE,
-)
-_OPENING = 500  # characters; further down, a finished review may use any of these words
+from runs.modes.babysit import bots
+from runs.modes.babysit.bots import Meaning
 
 
 @dataclass(frozen=True)
@@ -33,8 +24,7 @@ class Reviewers:
         logins = (
             login.lower().lstrip("@").removesuffix("[bot]") for login in settings.reviewer_logins
         )
-        names = (re.split(r"[^\w-]", mention[1:])[0] for mention in settings.reviewer_mentions)
-        return cls(tuple(logins), tuple(name.lower() for name in names if name))
+        return cls(tuple(logins), tuple(filter(None, map(name_in, settings.reviewer_mentions))))
 
     def include(self, login: str) -> bool:
         return (
@@ -42,19 +32,55 @@ class Reviewers:
         )
 
 
-def is_reviewed(pull: PullState, watch: Watch, reviewers: Reviewers) -> bool:
-    busy = {check.owner.removesuffix("[bot]") for check in pull.checks if check.state == "pending"}
-    return watch.requested_at is not None and any(
-        reviewers.include(remark.login)
-        and remark.login not in busy
-        and remark.at > watch.requested_at
-        and _is_about(remark, watch.head_sha)
-        for remark in pull.remarks
+class Signal(NamedTuple):
+    """Where the reviewers stand with the current commit."""
+
+    is_running: bool
+    finished_at: datetime | None  # of the latest review that its bot has not taken back
+    refusal: Remark | None  # the latest word of a bot that has failed or declines
+
+    @property
+    def retry_at(self) -> datetime | None:
+        delay = self.refusal and bots.delay_named_in(self.refusal.body)
+        return self.refusal.at + delay if self.refusal and delay else None
+
+
+def name_in(mention: str) -> str:
+    return re.split(r"[^\w-]", mention[1:])[0].lower()
+
+
+def signal_of(pull: PullState, watch: Watch, reviewers: Reviewers) -> Signal:
+    logins = sorted({remark.login for remark in pull.remarks if reviewers.include(remark.login)})
+    words = [word for login in logins if (word := _last_word(pull, watch, login))]
+    said = {meaning: remark for remark, meaning in sorted(words, key=lambda word: word[0].at)}
+    is_busy = any(c.state == "pending" and reviewers.include(c.owner) for c in pull.checks)
+    return Signal(
+        is_running=is_busy or Meaning.RUNNING in said,
+        finished_at=said[Meaning.FINISHED].at if Meaning.FINISHED in said else None,
+        refusal=said.get(Meaning.DECLINED),
     )
 
 
-def _is_about(remark: Remark, sha: str) -> bool:
-    if remark.reviewed_sha is not None:
-        return remark.reviewed_sha == sha
-    names_it = any(sha.startswith(word) for word in _SHA.findall(remark.body.lower()))
-    return names_it and not _NOT_A_VERDICT.search(remark.body[:_OPENING])
+def _last_word(pull: PullState, watch: Watch, login: str) -> tuple[Remark, Meaning] | None:
+    words = [
+        (remark, meaning)
+        for remark in pull.remarks
+        if remark.login == login
+        and _may_be_about_head(remark, watch)
+        and (meaning := bots.meaning_of(remark, watch.head_sha))
+    ]
+    # A thumb names no commit, so it cannot overrule what the bot has written about this one.
+    written = [word for word in words if word[0].kind != "reaction"]
+    eyes = [word for word in words if word[0].kind == "reaction" and word[1] is Meaning.RUNNING]
+    return max(written + eyes if written else words, key=_order, default=None)
+
+
+def _order(word: tuple[Remark, Meaning]) -> tuple[datetime, int]:
+    """GitHub's clock shows whole seconds. Within one, a start comes first and a refusal last."""
+    remark, meaning = word
+    return remark.at, (Meaning.RUNNING, Meaning.FINISHED, Meaning.DECLINED).index(meaning)
+
+
+def _may_be_about_head(remark: Remark, watch: Watch) -> bool:
+    is_recent = watch.requested_at is not None and remark.at >= watch.requested_at
+    return is_recent or remark.sha is not None or bots.names(remark.body, watch.head_sha)

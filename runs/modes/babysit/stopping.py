@@ -93,18 +93,32 @@ def conclude(run: Run) -> None:
         is_routine = ending.error and ending.error.code == "time_limit"
         status = ending.status if ending.status == Status.NEEDS_INPUT else Status.PARTIAL
         run.ending = Ending(status=status, error=None if is_routine else ending.error)
-    optional = (
-        [c.name for c in watch.checks if c.state == "failed" and not c.is_required] if watch else []
-    )
-    has_conflict = bool(watch and watch.has_conflict)
-    report = [
-        f"Babysit stopped as {delivery.stop_reason}. {delivery.stop_reason.label}",
-        f"Optional checks that fail: {', '.join(optional)}." if optional else "",
-        "The branch conflicts with its base." if has_conflict else "",
-    ]
-    text = " ".join(filter(None, report))
+    headline = f"Babysit stopped as {delivery.stop_reason}. {delivery.stop_reason.label}"
+    text = " ".join([headline, *(_open_matters(watch) if watch else [])])
     record(run, "babysit_end", reason=delivery.stop_reason, text=text)
     delivery.content = f"{delivery.content}\n\n{text}".strip()
+
+
+def _open_matters(watch: Watch) -> list[str]:
+    optional = [c.name for c in watch.checks if c.state == "failed" and not c.is_required]
+    missing = [check.name for check in watch.checks if check.state == "missing"]
+    matters = {
+        "Optional checks that fail: {}.": ", ".join(optional),
+        "Checks that have not reported: {}.": ", ".join(missing),
+        "Changes are requested by {}.": ", ".join(watch.changes_requested_by),
+        "The branch conflicts with its base.": watch.has_conflict,
+        "No review from {}": watch.refusal,
+    }
+    return [sentence.format(subject) for sentence, subject in matters.items() if subject]
+
+
+def _reason_at_deadline(watch: Watch, awaited: StopReason) -> StopReason:
+    """More time would not have made it clean while one of these stands."""
+    if awaited not in (StopReason.AWAITING_CHECKS, StopReason.AWAITING_REVIEW):
+        return awaited
+    if watch.has_conflict:
+        return StopReason.CONFLICT
+    return StopReason.CHANGES_REQUESTED if watch.changes_requested_by else awaited
 
 
 def _reason_for(run: Run) -> StopReason:
@@ -112,7 +126,7 @@ def _reason_for(run: Run) -> StopReason:
     if code == "time_limit" and watch is None:
         return StopReason.STARTUP_FAILURE
     if code == "time_limit" and watch and watch.waiting_for:
-        return watch.waiting_for
+        return _reason_at_deadline(watch, watch.waiting_for)
     if run.ending.status == Status.EXHAUSTED and code != "loop_detected":
         return StopReason.BUDGET_EXHAUSTED
     return _BY_CODE.get(code) or _reason_of_phase(run)

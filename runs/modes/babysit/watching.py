@@ -2,17 +2,22 @@
 
 import hashlib
 from datetime import datetime
+from typing import Any
 
 from django.utils import timezone
+from django.utils.text import Truncator
 
-from runs.github import commits, pulls
+from pullsmith_wire.text import storable
+from runs.github import commits, pulls, reviews
+from runs.github.checks import COPILOT
 from runs.github.pull_reader import read_pull
-from runs.github.pull_state import Check, PullState
+from runs.github.pull_state import Check, PullState, Remark
+from runs.keys import redactor_for
 from runs.models import Run, Status
 from runs.models.babysit import CheckSummary, StopReason, Watch
-from runs.modes.babysit import pacing
-from runs.modes.babysit.decision import Fix, Hold, Stop, Terms, check_pin, decide
-from runs.modes.babysit.signal import Reviewers
+from runs.modes.babysit import bots, pacing
+from runs.modes.babysit.decision import AskAgain, Fix, Hold, Stop, Terms, check_pin, decide
+from runs.modes.babysit.signal import Reviewers, name_in, signal_of
 from runs.modes.babysit.stopping import heed, stop, watch_of
 from runs.modes.branches import take_branch
 from runs.modes.transitions import Next, Transition, Wait
@@ -50,15 +55,16 @@ def begin(run: Run) -> Transition:
 
 
 def request_review(run: Run) -> Transition:
-    watch, number = watch_of(run), run.delivery.pull_number or 0
+    watch = watch_of(run)
     # A bot that is asked while GitHub still shows the old commit would review that one.
     if watch.lagging_sha and (upset := check_pin(look_at(run), watch)):
         return heed(run, upset)
+    again = f"-again-{watch.repeated_requests}" if watch.repeated_requests else ""
     for index, mention in enumerate(run.settings.reviewer_mentions):
-        name = f"mention-{len(watch.rounds)}-{index}"
+        name = f"mention-{len(watch.rounds)}-{index}{again}"
         if name not in watch.mentions_posted:
-            comment = pulls.comment_once(run, number, name, mention)
-            watch.requested_at = datetime.fromisoformat(comment["created_at"])
+            watch.mention_ids = watch.mention_ids if index else []
+            watch.requested_at = _ask(run, name, mention)
             watch.mentions_posted.append(name)
     return Next("watch")
 
@@ -77,6 +83,10 @@ def watch(run: Run) -> Transition:
             return Wait(pacing.seconds_to_next_look(run, state), Status.WAITING)
         case Fix():
             return Next("fix")
+        case AskAgain():
+            state.repeated_requests += 1
+            note(run, "The wait that the bot asked for is over. Asking for its review again.")
+            return Next("request_review")
 
 
 def look_at(run: Run) -> PullState:
@@ -84,27 +94,72 @@ def look_at(run: Run) -> PullState:
     watch, delivery = watch_of(run), run.delivery
     delivery.threads_clean = delivery.checks_green = False  # should the read fail
     look = read_pull(
-        run, watch.head_sha, required_before=watch.required_seen, since=watch.requested_at
+        run,
+        watch.head_sha,
+        required_before=watch.required_seen,
+        since=watch.requested_at,
+        reactions_to=_where_codex_reacts(run),
     )
     pull = look.pull
     if pull.head_sha == watch.head_sha:
         watch.lagging_sha = ""
         delivery.threads_clean, delivery.checks_green = pull.threads_clean, pull.checks_green
-    if pull.has_conflict and not watch.has_conflict:
-        note(run, "The branch conflicts with its base. Babysit does not resolve that, but goes on.")
+    _remember_obstacles(run, pull)
     reported = {c.name for c in pull.checks if c.is_required and c.state != "missing"}
     watch.required_seen = sorted(reported.union(watch.required_seen))
     watch.checks = summarise([c for c in pull.checks if c.is_required or c.state != "passed"])
-    watch.has_conflict = pull.has_conflict
     watch.read_cost, watch.hourly_points = max(look.cost, 1), look.hourly_points
     _count_quiet_looks(watch, pull)
     return pull
+
+
+def record_once(run: Run, event_type: str, *, number: int, **data: Any) -> None:
+    """A step that is killed is repeated, but each round starts and ends once in the trace."""
+    if not run.events.filter(type=event_type, data__number=number).exists():
+        record(run, event_type, number=number, **data)
 
 
 def summarise(checks: list[Check]) -> list[CheckSummary]:
     return [
         CheckSummary.of(check) for check in sorted(checks, key=lambda c: not c.is_required)[:100]
     ]
+
+
+def _ask(run: Run, name: str, mention: str) -> datetime:
+    """Return when the request was made, by GitHub's clock."""
+    number = run.delivery.pull_number or 0
+    if name_in(mention) in ("copilot", COPILOT):  # a comment would start its coding agent instead
+        pull = reviews.request_reviewer(run, number, f"{COPILOT}[bot]")
+        return datetime.fromisoformat(pull["updated_at"])
+    comment = pulls.comment_once(run, number, name, mention)
+    if name_in(mention) in bots.CODEX:
+        watch_of(run).mention_ids.append(comment["id"])
+    return datetime.fromisoformat(comment["created_at"])
+
+
+def _where_codex_reacts(run: Run) -> list[str]:
+    reviewers = Reviewers.of(run.settings)
+    if reviewers is None or not reviewers.include(bots.CODEX):
+        return []
+    mentions = (f"issues/comments/{id_}" for id_ in watch_of(run).mention_ids)
+    return [f"issues/{run.delivery.pull_number}", *mentions]
+
+
+def _remember_obstacles(run: Run, pull: PullState) -> None:
+    """These are for the page and the report. A decision rests on the pull request alone."""
+    watch, reviewers = watch_of(run), Reviewers.of(run.settings)
+    if pull.has_conflict and not watch.has_conflict:
+        note(run, "The branch conflicts with its base. Babysit fixes the rest, but not that.")
+    if pull.has_conflict is not None:
+        watch.has_conflict = pull.has_conflict
+    watch.changes_requested_by = sorted({request.author for request in pull.change_requests})[:20]
+    refusal = reviewers and signal_of(pull, watch, reviewers).refusal
+    watch.refusal = _quote(run, refusal) if refusal else ""
+
+
+def _quote(run: Run, remark: Remark) -> str:
+    words = bots.opening(redactor_for(run).redact(storable(remark.body)))
+    return f"{remark.login}: {Truncator(' '.join(words.split())).chars(200)}"
 
 
 def _count_quiet_looks(watch: Watch, pull: PullState) -> None:
@@ -119,4 +174,5 @@ def _terms(run: Run) -> Terms:
         max_rounds=run.settings.max_rounds,
         has_settled=pacing.seconds_to_settle(watch_of(run)) <= 0,
         has_time_for_round=run.seconds_left >= min(_ROUND_SECONDS, run.settings.time_limit / 10),
+        now=timezone.now(),
     )

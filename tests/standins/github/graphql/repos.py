@@ -42,6 +42,7 @@ exposes(
     mergeable="mergeable",
     body="body",
     createdAt="created_at",
+    lastEditedAt="edited_at",
 )
 
 
@@ -90,6 +91,11 @@ def state(pull, viewer):
 @resolves("PullRequest", "author")
 def author(pull, viewer):
     return actor(pull.author)
+
+
+@resolves("PullRequest", "editor")
+def editor(pull, viewer):
+    return actor(pull.editor)
 
 
 @resolves("PullRequest", "headRepository")
