@@ -115,8 +115,21 @@ def _from_description(model: CustomModel) -> ModelSpec:
             "context_window": model.context_window or spec.context_window,
             "max_output": model.max_output or spec.max_output,
             "prices": prices,
+            "traits": _with_abilities(spec.traits, model),
         }
     )
+
+
+def _with_abilities(traits: dict[str, Any], model: CustomModel) -> dict[str, Any]:
+    """A description only adds to what the catalog says that a model can do."""
+    traits = dict(traits)
+    if model.reads_images:
+        traits["input"] = ["text", "image"]
+    if model.thinks and not traits.get("reasoning"):
+        # Pi would send a thinking model its instructions under a role that few servers know.
+        compat = traits.get("compat", {}) | {"supportsDeveloperRole": False}
+        traits |= {"reasoning": True, "compat": compat}
+    return traits
 
 
 def _repriced(listed: list[Price], given: Price) -> list[Price]:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from pullsmith_runner.layout import MODEL_URL
 from runs.models import ModelCall, Run
 from tests.gateway.providers import FAMILIES, GEMINI_WORDS, NO_CREDIT, gemini_429
-from tests.standins.model import cut, fail, fail_in_stream, say, stall, throttle
+from tests.standins.model import cut, fail, fail_in_stream, hang_up, page, say, stall, throttle
 from tests.support.scripts import DONE, WRITE_NOTES, after, bash
 
 LONG = "word " * 400
@@ -81,6 +81,13 @@ def test_no_try_is_made_before_the_time_that_the_provider_named(team, refusal):
     assert [retry["seconds"] for retry in run.data_of("retry")] == [3]
 
 
+def test_a_connection_that_drops_before_any_answer_is_tried_again_for_free(team):
+    run = team.run(hang_up(), fail(503, "Down."), DONE.but(input_tokens=1000))
+
+    assert (run.status, run.outputs["modelCalls"]) == ("succeeded", 1), run
+    assert run.outputs["tokens"]["input"] == 1000
+
+
 def test_the_deadline_ends_a_wait_and_names_the_provider(team):
     run = team.start(WRITE_NOTES, then=throttle(600)).wait_for("retry")
 
@@ -96,6 +103,7 @@ def test_the_deadline_ends_a_wait_and_names_the_provider(team):
     [
         (fail(429, NO_CREDIT), "provider_no_credit", "Add credit"),
         (fail_in_stream(429, NO_CREDIT), "provider_no_credit", "Add credit"),
+        (page("<html>\n\nWelcome\n</html>"), "provider_misconfigured", "baseUrl"),
         (throttle(86_400), "provider_busy", "ends after the run's deadline"),
     ],
 )

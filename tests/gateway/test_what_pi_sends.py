@@ -36,6 +36,8 @@ def specs(django_db_setup, django_db_blocker):
         workspace = make_owner().workspace
         for provider in MODEL_PROVIDERS:
             CustomModel.objects.create(workspace=workspace, provider=provider, name="by-hand")
+            able = {"name": "able", "thinks": True, "reads_images": True}
+            CustomModel.objects.create(workspace=workspace, provider=provider, **able)
         return catalog.list_models(workspace)
 
 
@@ -71,6 +73,14 @@ def test_every_request_is_admitted_unchanged(requests):
             refused[sent.spec.provider, str(refusal)] = sent.spec.id
         assert body == sent.body, sent.spec.id
     assert refused == {}
+
+
+def test_a_described_model_gets_thinking_and_images_only_if_it_can_take_them(requests):
+    local = [sent for sent in requests if sent.spec.provider == OPENAI_COMPATIBLE]
+
+    assert {sent.spec.id for sent in local if "reasoning_effort" in sent.body} == {"able"}
+    assert {sent.spec.id for sent in local if "image_url" in json.dumps(sent.body)} == {"able"}
+    assert {sent.body["messages"][0]["role"] for sent in local} == {"system"}
 
 
 def test_the_headers_that_matter_reach_the_provider(requests):

@@ -55,8 +55,9 @@ def test_a_custom_model_joins_the_list_of_models(api):
 def test_the_page_sets_the_budget_and_describes_a_model(client, home, owner):
     saved = client.post(f"{home}/policy", {"name": "Acme", "monthlyBudgetUsd": "200"}, follow=True)
     refused = client.post(f"{home}/policy", {"name": "Acme", "monthlyBudgetUsd": "-1"})
-    client.post(f"{home}/policy/models/new", MODEL | {"inputPrice": "1", "outputPrice": "2"})
-    model = owner.workspace.custommodel_set.get(output_price=2)
+    described = {"inputPrice": "1", "outputPrice": "2", "readsImages": "on"}
+    client.post(f"{home}/policy/models/new", MODEL | described)
+    model = owner.workspace.custommodel_set.get(output_price=2, reads_images=True, thinks=False)
     client.post(f"{home}/policy/models/{model.pk}", MODEL)
 
     assert 'value="200"' in saved.text

@@ -12,6 +12,7 @@ from workspaces.actions.denied_tools import DeniedTools, deny_tools
 from workspaces.actions.rows import unique
 from workspaces.errors import Invalid
 from workspaces.models import CustomModel, Membership, Role, Workspace
+from workspaces.models.custom_model import READS_IMAGES, THINKS
 from workspaces.validation import Input, Name, parse
 
 Tokens = Annotated[int, Field(ge=1, le=1_000_000_000)]
@@ -39,6 +40,8 @@ class ModelChange(Input):
     max_output: Tokens | None = None
     input_price: Dollars | None = None
     output_price: Dollars | None = None
+    thinks: bool = Field(False, description=THINKS)
+    reads_images: bool = Field(False, description=READS_IMAGES)
 
 
 class NewModel(ModelChange):

@@ -73,6 +73,8 @@ class CustomModelAdmin(WorkspaceAdmin):
         "max_output",
         "input_price",
         "output_price",
+        "thinks",
+        "reads_images",
     ]
 
     create = staticmethod(actions.create_custom_model)

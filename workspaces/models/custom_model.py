@@ -4,6 +4,9 @@ from django.db import models
 from workspaces.models.workspace import Owned
 from workspaces.providers import MODEL_PROVIDERS
 
+THINKS = "The run's thinking level is sent to it."
+READS_IMAGES = "Screenshots and image files are sent to it."
+
 
 class CustomModel(Owned):
     """What an admin knows of a model that Pi's catalog lacks. Blank means unknown."""
@@ -24,6 +27,8 @@ class CustomModel(Owned):
         validators=[MinValueValidator(0)],
         help_text="USD per million tokens.",
     )
+    thinks = models.BooleanField(default=False, db_default=False, help_text=THINKS)
+    reads_images = models.BooleanField(default=False, db_default=False, help_text=READS_IMAGES)
 
     class Meta:
         constraints = [

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from workspaces.access import access
 from workspaces.actions import policy as actions
 from workspaces.models import CustomModel, Role
+from workspaces.models.custom_model import READS_IMAGES, THINKS
 from workspaces.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE
 from workspaces.views.forms import ActionForm, submitted
 from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
@@ -47,6 +48,10 @@ class ModelForm(ActionForm):
     maxOutput = forms.IntegerField(label="Longest answer", required=False, help_text="In tokens.")  # noqa: N815
     inputPrice = forms.FloatField(label="Input price", required=False, help_text=_PRICE)  # noqa: N815
     outputPrice = forms.FloatField(label="Output price", required=False, help_text=_PRICE)  # noqa: N815
+    thinks = forms.BooleanField(label="It can think", required=False, help_text=THINKS)
+    readsImages = forms.BooleanField(  # noqa: N815
+        label="It reads images", required=False, help_text=READS_IMAGES
+    )
 
 
 @workspace_page(Role.VIEWER, FORM)

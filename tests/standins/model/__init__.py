@@ -6,7 +6,7 @@ with ScriptedModel() as model:
     assert script.requests[1].tool_results == ["README.md"]
 """
 
-from .replies import call, calls, cut, fail, fail_in_stream, say, stall, throttle
+from .replies import call, calls, cut, fail, fail_in_stream, hang_up, page, say, stall, throttle
 from .server import ScriptedModel
 
 __all__ = [
@@ -16,6 +16,8 @@ __all__ = [
     "cut",
     "fail",
     "fail_in_stream",
+    "hang_up",
+    "page",
     "say",
     "stall",
     "throttle",

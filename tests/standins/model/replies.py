@@ -9,6 +9,7 @@ class Ending(enum.Enum):
     STALL = enum.auto()
     CUT = enum.auto()
     ERROR = enum.auto()
+    HANG_UP = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)  # of a refusal
     error: str | dict = ""  # a message for the format to wrap, or a provider's whole body
+    page: str = ""
     ending: Ending = Ending.FINISH
     delay: float = 0  # seconds before the first byte
     pace: float = 0  # seconds between deltas
@@ -70,6 +72,16 @@ def fail_in_stream(status, error, after=""):
 def stall(text):
     """Send half of `text`, then stay connected and silent."""
     return Reply(text, ending=Ending.STALL)
+
+
+def hang_up():
+    """Drop the connection without any answer."""
+    return Reply(ending=Ending.HANG_UP)
+
+
+def page(html):
+    """Answer 200 with a web page, as a server does that is no model's."""
+    return Reply(page=html)
 
 
 def cut(text):

@@ -58,6 +58,10 @@ class ScriptedModel(Server):
             return refuse(exchange, wire, 400, "The scripted model only streams.")
         reply = script.reply_to(request)
         self.sleep(reply.delay)
+        if reply.ending is Ending.HANG_UP:
+            return exchange.drop()
+        if reply.page:
+            return exchange.send(200, reply.page.encode(), {"Content-Type": "text/html"})
         if reply.status != 200 and reply.ending is not Ending.ERROR:
             return refuse(exchange, wire, reply.status, reply.error, reply.headers)
         events = list(wire.stream(request, fit(reply, request)))
