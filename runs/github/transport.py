@@ -3,7 +3,8 @@
 import functools
 import re
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -13,6 +14,7 @@ from githubkit import GitHub
 from githubkit.exception import RequestError, RequestFailed
 
 from runs.failures import Failure, Outage
+from runs.github import hanging
 from workspaces.outbound import tls_context
 
 Json = dict[str, Any]
@@ -85,25 +87,25 @@ def send(
     # As a plain header, httpx drops it on a redirect to another host. It suits an App's JWT too.
     login = {"Authorization": f"Bearer {token}"} if token else {}
     headers = _API_VERSION | login | options.pop("headers", {})
-    try:
-        return github.request(method, path, headers=headers, **options).raw_response
-    except RequestFailed as error:
-        raise _meaning_of(error.response.raw_response) from None
-    except RequestError as error:
-        raise _unreachable(error.exc) from None
+    with _reaching():
+        try:
+            return github.request(method, path, headers=headers, **options).raw_response
+        except RequestFailed as error:
+            reply = error.response.raw_response
+        except RequestError as error:
+            raise error.exc from None
+    raise _meaning_of(reply)
 
 
 def ask_git(token: str, repository: str, service: str) -> None:
     """Make git's first request, which raises what git would only print, with any named delay."""
     url, login = f"{web_url()}/{repository}.git/info/refs", ("x-access-token", token)
     options: Json = {"params": {"service": service}, "auth": login, "timeout": _TIMEOUT}
-    try:
-        with _connections().stream("GET", url, **options) as reply:
-            if reply.is_error:  # otherwise it lists every ref, which is left unread
-                reply.read()
-                raise _meaning_of(reply)
-    except httpx.HTTPError as error:
-        raise _unreachable(error) from None
+    with _reaching(), _connections().stream("GET", url, **options) as reply:
+        if not reply.is_error:
+            return  # it lists every ref, which is left unread
+        reply.read()
+    raise _meaning_of(reply)
 
 
 def json_of(reply: httpx.Response) -> Any:
@@ -145,11 +147,16 @@ def _moment(http_date: str) -> float | None:
     return None
 
 
-def _unreachable(error: Exception) -> Failure:
-    cause = str(error).rstrip(".") or type(error).__name__
-    if "CERTIFICATE_VERIFY_FAILED" in cause:
-        return untrusted_certificate(cause)
-    return Outage("github_unreachable", f"Could not reach {web_url()}: {cause}.")
+@contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        with hanging.guarded():
+            yield
+    except (httpx.HTTPError, OSError) as error:
+        cause = str(error).rstrip(".") or type(error).__name__
+        if "CERTIFICATE_VERIFY_FAILED" in cause:
+            raise untrusted_certificate(cause) from None
+        raise Outage("github_unreachable", f"Could not reach {web_url()}: {cause}.") from None
 
 
 def _meaning_of(reply: httpx.Response) -> Failure:

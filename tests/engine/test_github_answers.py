@@ -6,8 +6,10 @@ from email.utils import formatdate
 import pytest
 
 from runs.failures import Failure, Outage, Pending
+from runs.github import hanging, transport
 from runs.github.access import TokenAccess
 from runs.github.client import Client, RateLimited, Refused
+from tests.support.scripts import Gate
 from tests.support.team import FILES, unique
 
 MUTATION = 'mutation { resolveReviewThread(input: {threadId: "x"}) { clientMutationId } }'
@@ -74,6 +76,21 @@ def test_the_meaning_of_a_graphql_error(github, token, error, kind):
     github.inject("POST", "/graphql", token=token, reply={"errors": [error]})
 
     assert type(failure_of(client_with(token).graphql, MUTATION)) is kind
+
+
+def test_while_requests_hang_only_one_at_a_time_is_sent(github, token, monkeypatch):
+    gate = Gate()
+    github.inject("GET", "/user", token=token, action=gate)
+    with monkeypatch.context() as patch:
+        patch.setattr(transport, "_TIMEOUT", 0.2)
+        assert type(failure_of(client_with(token).get, "/user")) is Outage
+    gate.open()
+
+    with hanging.guarded():  # another worker's request, which succeeds
+        assert "in time" in failure_of(client_with(token).get, "/user").message
+
+    with hanging.guarded():
+        assert client_with(token).get("/user")["login"]
 
 
 def test_writes_of_one_credential_are_told_to_come_back_one_after_another(github, token, settings):
