@@ -13,6 +13,7 @@ logger = logging.getLogger(__name__)
 DUTIES = (
     "runs.engine.sweep.sweep",
     "runs.sandboxes.spares.tend",
+    "runs.sandboxes.eviction.tick",
     "runs.triggers.tasks.tick",
     "runs.workflows.tasks.tick",
     "runs.notifications.tasks.tick",

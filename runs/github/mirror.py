@@ -39,10 +39,7 @@ class Mirror:
     def __init__(self, run: Run) -> None:
         self.access = access_of(run)
         self.repository = run.progress.repository
-        self.url = f"{web_url()}/{self.repository}.git"
-        # One for each workspace, so that none can read what another's token fetched.
-        name = hashlib.sha256(self.url.lower().encode()).hexdigest()[:24]
-        self.path = Path(settings.DATA_DIR, "mirrors", f"{run.workspace_id}-{name}.git")
+        self.url, self.path = _url_of(run), path_of(run)
         if not self.path.exists():
             self._create()
         os.utime(self.path)  # the clean-up removes those that have long been unused
@@ -104,6 +101,20 @@ class Mirror:
         with suppress(OSError):  # another worker was quicker
             Path(fresh).rename(self.path)
         shutil.rmtree(fresh, ignore_errors=True)
+
+
+def root() -> Path:
+    return Path(settings.DATA_DIR, "mirrors")
+
+
+def path_of(run: Run) -> Path:
+    # One for each workspace, so that none can read what another's token fetched.
+    name = hashlib.sha256(_url_of(run).lower().encode()).hexdigest()[:24]
+    return root() / f"{run.workspace_id}-{name}.git"
+
+
+def _url_of(run: Run) -> str:
+    return f"{web_url()}/{run.progress.repository}.git"
 
 
 def git_environment(configuration: Mapping[str, str]) -> dict[str, str]:

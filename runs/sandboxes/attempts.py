@@ -14,13 +14,15 @@ from runs.failures import Failure
 from runs.models import Attempt, Heartbeat, Run, Sandbox
 from runs.models.heartbeat import lease
 from runs.queue import enqueue
-from runs.sandboxes import hibernation, lifetime, provider_of, spares
+from runs.sandboxes import eviction, hibernation, lifetime, provider_of, spares
 from runs.trace import note
 from workspaces.sealing import digest, new_token
 
 # While its machine lives, a short silence is no sign of a runner's death. It may be short of CPU,
 # or its call may be stuck on the internet or at a web process that is still starting.
 _LEASES_OF_PATIENCE = 8
+
+_COPIES_OF_THE_SOURCE = 4  # in the storage, as the runner's download, unpacked, and checked out
 
 _LOST = Report(outcome="failed", code="runner_lost", message="The sandbox was lost.")
 
@@ -40,6 +42,8 @@ def launch(run: Run, job: Job, source: Path | None, *, is_turn: bool = True) -> 
     sandbox = _sandbox_for(run, is_turn=is_turn) if source else sandboxes.create_for_ssh()
     attempt = Attempt(run=run, job=job, sandbox=sandbox, is_turn=is_turn)
     if source:
+        # Only now, so that the sandbox which this run has woken is safe.
+        eviction.make_room(needed=_COPIES_OF_THE_SOURCE * source.stat().st_size)
         with source.open("rb") as file:
             attempt.source.save(f"{attempt.pk}.tar", File(file), save=False)
     attempt.save(force_insert=True)

@@ -30,8 +30,8 @@ def problem() -> str | None:
 
 
 def create(sandbox_id: UUID) -> None:
-    _root().mkdir(exist_ok=True)
-    _root().chmod(0o711)
+    root().mkdir(exist_ok=True)
+    root().chmod(0o711)
     layout.make_folders(_folder(sandbox_id), settings.SANDBOX_UID)
 
 
@@ -84,13 +84,18 @@ def destroy(sandbox_id: UUID) -> None:
         _remove(_folder(sandbox_id))
 
 
+def destroy_now(sandbox_id: UUID) -> None:
+    """For one that sleeps. It returns only when the space is free."""
+    _remove(_folder(sandbox_id)).wait()
+
+
 def exists(sandbox_id: UUID) -> bool:
     return (_folder(sandbox_id) / layout.PRIVATE).exists()
 
 
 def existing() -> list[UUID]:
     found = []
-    for folder in _root().glob("*"):
+    for folder in root().glob("*"):
         with suppress(FileNotFoundError, ValueError):
             if not folder.name.startswith(_TRASH):
                 found.append(UUID(folder.name))
@@ -122,12 +127,12 @@ def warm_up() -> None:
         destroy(scratch_id)
 
 
-def _root() -> Path:
+def root() -> Path:
     return Path(settings.DATA_DIR, "sandboxes")
 
 
 def _folder(sandbox_id: UUID) -> Path:
-    return _root() / str(sandbox_id)
+    return root() / str(sandbox_id)
 
 
 def _boot(token: str, *, salvage: bool, over_ssh: bool) -> Boot:
@@ -153,7 +158,7 @@ def _jail_settings() -> JailSettings:
     )
 
 
-def _remove(folder: Path) -> None:
+def _remove(folder: Path) -> "subprocess.Popen[bytes]":
     """In the background, because a tree of dependencies takes seconds to delete."""
-    trash = folder.rename(_root() / f"{_TRASH}{uuid.uuid4()}")
-    detach(["nice", "sh", "-c", _REMOVE, "remove", str(trash)], env=bare_environment())
+    trash = folder.rename(root() / f"{_TRASH}{uuid.uuid4()}")
+    return detach(["nice", "sh", "-c", _REMOVE, "remove", str(trash)], env=bare_environment())

@@ -14,3 +14,4 @@ def _days_or_for_ever(name: str) -> int | None:
 KEEP_TRACES_DAYS = _days_or_for_ever("PULLSMITH_KEEP_TRACES_DAYS")
 KEEP_WORK_DAYS = _days_or_for_ever("PULLSMITH_KEEP_WORK_DAYS")
 KEEP_MIRRORS_DAYS = environment.number("PULLSMITH_KEEP_MIRRORS_DAYS", 14)
+KEEP_FREE_MB = environment.number("PULLSMITH_KEEP_FREE_MB", 0, least=0)  # 0: by the disk's size
