@@ -34,8 +34,7 @@ def django_settings() -> dict[str, Any]:
 
 def _folder(location: Path) -> dict[str, Any]:
     modes = {"file_permissions_mode": 0o600, "directory_permissions_mode": 0o700}
-    backend = "django.core.files.storage.FileSystemStorage"
-    return {"BACKEND": backend, "OPTIONS": {"location": location, **modes}}
+    return {"BACKEND": "runs.storage.folder.Folder", "OPTIONS": {"location": location, **modes}}
 
 
 def _bucket(url: SplitResult) -> dict[str, Any]:

@@ -37,7 +37,6 @@ class Agent:
         self._retries = Retries(journal)
         self._answer = ""  # the latest that was not empty
         self._arguments: dict[str, Any] = {}
-        self._notes: list[str] = []  # the ones that the model has not read yet
         self._requests: set[asyncio.Task[None]] = set()
         self._tool_calls = self._failed_calls = self._unconfirmed_steers = 0
 
@@ -78,7 +77,7 @@ class Agent:
     async def turn(self, prompt: str) -> str:
         """Return the final answer. `prompt` must not start with a user's text: "/" is a command."""
         await self._withdraw_late_steers()  # what came too late for the last prompt is in this one
-        parts, self._notes = [prompt, *self._notes, *self._inbox.take_unread()], []
+        parts = [prompt, *self._inbox.take_unread()]
         self._pi.send("prompt", id="turn", message="\n\n".join(parts))
         self._inbox.listener = self._steer
         try:
@@ -89,15 +88,6 @@ class Agent:
         if not (self._answer or self._tool_calls):
             raise Failed("empty_answer", "The model ended its turn without an answer.")
         return self._answer
-
-    def tell(self, text: str) -> None:
-        """Give the model a note from the platform before its next call.
-
-        A note that comes between turns, or too late for this one, goes with the next prompt.
-        """
-        self._notes.append(f"Note from the platform: {text}")
-        if self._inbox.listener:
-            self._steer(self._notes[-1])
 
     def _steer(self, text: str) -> None:
         self._unconfirmed_steers += 1
@@ -124,7 +114,7 @@ class Agent:
                 case {"type": "message_end", "message": {"role": "assistant"} as message}:
                     last = message
                 case {"type": "message_end", "message": {"role": "user"} as message}:
-                    self._mark_read(text_of(message))
+                    self._inbox.mark_read(text_of(message))
                 case {"type": "tool_execution_start", "toolCallId": str(call)}:
                     self._arguments[call] = event.get("args")
                 case {"type": "tool_execution_end", "toolCallId": str(call)}:
@@ -136,10 +126,6 @@ class Agent:
                 case {"type": "response", "id": "turn", "success": False}:
                     raise Failed("agent_setup", f"Pi refused the prompt: {event.get('error')}")
         return last
-
-    def _mark_read(self, text: str) -> None:
-        self._inbox.mark_read(text)
-        self._notes = [note for note in self._notes if note != text]
 
     def _after_tool(self, arguments: Any, event: Message) -> None:
         name = str(event.get("toolName"))
@@ -153,7 +139,7 @@ class Agent:
             raise Failed("loop_detected", message)
         if times == WARN_AT:
             self._journal.write("repetition", name=name, times=times)
-            self.tell(_CIRCLES)
+            self._inbox.tell(_CIRCLES)
 
     async def _serve(self, event: Message) -> None:
         try:

@@ -57,15 +57,16 @@ class Attempt:
         """With no Pi, only what an earlier runner left is saved."""
         job: Job = await self.gateway.call("GET", "/job")
         self._has_job = True
-        work = Work(self.site, self.gateway, job)
+        work = Work(self.site, self.gateway, self.journal, self.inbox, job)
         report = await self._supervise(pi, job, work) if pi else _earlier_report()
         self.journal.hurry()
         await self.site.kill_all()
         with suppress(OSError):
             _REPORT.write_text(json.dumps(report))
         try:
-            if job["keeps_work"]:
-                await work.save()
+            # An answer's work is stored already, but in place a later write is part of the result.
+            if report["outcome"] != "answered" or "remote" in job:
+                await work.save_last()
         except (Failed, OSError) as error:
             logger.warning("The last snapshot failed: %s", error)
             report = _failed(error) if report["outcome"] == "answered" else report
@@ -141,6 +142,6 @@ def _earlier_report() -> Report:
     try:
         report: Report = json.loads(_REPORT.read_text())
     except (OSError, ValueError):
-        message = "The process that ran the agent died. The work up to then was saved."
+        message = "The process that ran the agent died."
         return Report(outcome="failed", code="runner_lost", message=message)
     return report

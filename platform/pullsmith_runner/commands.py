@@ -4,13 +4,14 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from pullsmith_runner.jail import Result
+from pullsmith_runner.jail import Result, Sink
 from pullsmith_runner.journal import Journal
-from pullsmith_runner.site import Sink
 from pullsmith_wire.protocol import EVENT_TEXT_LIMIT
 
 
 class Outcome(NamedTuple):
+    purpose: str
+    command: str
     status: int | None
     output: str
 
@@ -41,7 +42,7 @@ async def run_command(
     journal.write("command", purpose=purpose, command=command)
     output, started = _Ends(), time.monotonic()
     result = await shell(command, output.add)
-    outcome = Outcome(result.status, output.text() + result.errors)
+    outcome = Outcome(purpose, command, result.status, output.text() + result.errors)
     journal.write(
         "command_result",
         purpose=purpose,

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+from collections import Counter
 from contextlib import suppress
 from typing import NoReturn
 
@@ -72,8 +73,12 @@ def _free() -> int:
 
 
 async def _measure(jail: Jail) -> int:
-    words = (await jail.run(["/usr/bin/du", "-sk", "/workspace"], seconds=120)).output.split()
-    return int(words[0]) * 1024 if words and words[0].isdigit() else 0
+    """Verify has a copy of the agent's tree and packages, so only the larger of the two counts."""
+    mounts = [*layout.agents_tmp_at("/tmp"), *layout.verify_mounts("/verify")]
+    command = ["/usr/bin/du", "-sk", "/workspace", "/tmp", "/verify"]
+    lines = (await jail.run(command, mounts=mounts, seconds=120)).text.splitlines()
+    used = Counter({folder: int(size) * 1024 for size, folder in map(str.split, lines)})
+    return max(used["/workspace"] + used["/tmp"], used["/verify"])
 
 
 def _over(what: str, amount: str, setting: str) -> Failed:

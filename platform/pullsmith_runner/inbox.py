@@ -1,4 +1,4 @@
-"""Messages that people send to the agent while it works."""
+"""Messages that people, and the runner, send to the agent while it works."""
 
 from collections.abc import Callable, Iterable
 
@@ -15,9 +15,10 @@ class Inbox:
         for message in messages:
             if message["id"] > self.latest_id:
                 self.latest_id = message["id"]
-                self.unread.append(f"A message from the user:\n\n{message['text']}")
-                if self.listener:
-                    self.listener(self.unread[-1])
+                self._post(f"A message from the user:\n\n{message['text']}")
+
+    def tell(self, text: str) -> None:
+        self._post(f"Note from the platform: {text}")
 
     def mark_read(self, text: str) -> None:
         if text in self.unread:
@@ -26,3 +27,8 @@ class Inbox:
     def take_unread(self) -> list[str]:
         unread, self.unread = self.unread, []
         return unread
+
+    def _post(self, text: str) -> None:
+        self.unread.append(text)
+        if self.listener:
+            self.listener(text)

@@ -21,6 +21,8 @@ from pullsmith_wire.protocol import JailSettings
 _ERROR_BYTES = 4000
 _NO_LIMIT = 2**62
 
+Sink = Callable[[bytes], object]
+
 
 @dataclass(frozen=True)
 class Result:
@@ -32,10 +34,16 @@ class Result:
     def text(self) -> str:
         return self.output.decode(errors="replace")
 
+    @property
+    def names(self) -> list[str]:
+        """The output's records, of which each ends with a NUL."""
+        return self.text.split("\0")[:-1]
+
 
 class Jail:
     def __init__(self, settings: JailSettings) -> None:
         self.settings = settings
+        layout.make_scratch_folders(settings["uid"])
         self.limiter = limits.choose(settings["limits"])
         self.variables: dict[str, str] = {}
         self._processes: list[asyncio.subprocess.Process] = []
@@ -82,7 +90,7 @@ class Jail:
         *,
         seconds: float = 60,
         limit: int = 1024 * 1024,
-        sink: Callable[[bytes], object] | None = None,
+        sink: Sink | None = None,
         **options: Any,
     ) -> Result:
         streams: dict[str, Any] = {
@@ -100,12 +108,11 @@ class Jail:
         """`kill_all` then leaves it alone. It still dies with the runner."""
         self._processes = [other for other in self._processes if other is not process]
 
-    async def shell(self, command: str, sink: Callable[[bytes], object]) -> Result:
+    async def shell(self, command: str, sink: Sink, mounts: Sequence[str] = ()) -> Result:
         """Run a user's command in the checkout. Only the run's own deadline bounds it."""
         wrapped = [f"{layout.JAIL_PI}/bin/node", f"{layout.JAIL_KIT}/command.mjs", command]
-        return await self.run(
-            wrapped, variables=self.variables, sink=sink, seconds=_NO_LIMIT, limit=_NO_LIMIT
-        )
+        bounds: dict[str, Any] = {"seconds": _NO_LIMIT, "limit": _NO_LIMIT}
+        return await self.run(wrapped, variables=self.variables, mounts=mounts, sink=sink, **bounds)
 
     async def kill_all(self) -> None:
         descendants = limits.descendants(self.pids)
@@ -123,7 +130,7 @@ async def finish(
     *,
     seconds: float = 60,
     limit: int = 1024 * 1024,
-    sink: Callable[[bytes], object] | None = None,
+    sink: Sink | None = None,
 ) -> Result:
     """Let a command run to its end. Its output goes to `sink` if there is one."""
     assert process.stdout
@@ -159,7 +166,7 @@ async def read_tail(reader: asyncio.StreamReader) -> str:
     return tail.decode(errors="replace").strip()
 
 
-async def _copy(reader: asyncio.StreamReader, sink: Callable[[bytes], object], limit: int) -> bool:
+async def _copy(reader: asyncio.StreamReader, sink: Sink, limit: int) -> bool:
     """Return whether all of it fitted."""
     while piece := await reader.read(64 * 1024):
         sink(piece[:limit])

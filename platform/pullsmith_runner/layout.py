@@ -9,6 +9,8 @@ from pullsmith_wire.protocol import CHECKOUT, JailSettings
 # Relative to the sandbox's folder, which is the runner's working directory.
 WORKSPACE = Path("workspace")  # the agent's tree
 BASE = Path("base")  # the starting commit, which the agent can read but not damage
+TMP = Path("tmp")  # the agent's /tmp, on disk so that edits parked there outlive its jail
+VERIFY = Path("verify")  # takes the place of the workspace while the verify command runs
 KIT = Path("kit")  # the extension and the doors, read-only in the jail
 PRIVATE = Path("private")  # the runner's own files
 
@@ -17,6 +19,7 @@ INSTALLED = Path("installed")  # the key of the last setup, which must outlast h
 JAIL_PI = "/opt/pi"
 JAIL_KIT = "/run/pullsmith"
 JAIL_HOME = "/workspace/home"
+JAIL_PI_SETTINGS = "/dev/shm/.pi"
 JAIL_UID = "1000"  # the same everywhere, because Node's compile cache is kept by uid
 PROXY_URL = "http://127.0.0.1:8398"
 MODEL_URL = "http://127.0.0.1:8399"
@@ -40,13 +43,23 @@ _CA_VARIABLES = (
 
 def make_folders(root: Path, owner: int | None) -> None:
     """Lay out a new sandbox. No agent has been here yet, so the paths can be trusted."""
-    agents = [WORKSPACE, WORKSPACE / "repo", WORKSPACE / "home", BASE]
     root.mkdir()
     root.chmod(0o711)
-    for folder in (PRIVATE, *agents):
-        (root / folder).mkdir(mode=0o700)
-        if owner is not None and folder in agents:
-            os.chown(root / folder, owner, owner)
+    (root / PRIVATE).mkdir(mode=0o700)
+    for folder in (WORKSPACE, WORKSPACE / "repo", WORKSPACE / "home", BASE):
+        _make_folder(root / folder, owner)
+
+
+def make_scratch_folders(owner: int | None) -> None:
+    """An agent can fill these but not replace them, because no jail sees their parent."""
+    for folder in (TMP, VERIFY):
+        _make_folder(folder, owner)
+
+
+def _make_folder(folder: Path, owner: int | None) -> None:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if owner is not None:
+        os.chown(folder, owner, owner)
 
 
 def install_kit() -> None:
@@ -76,8 +89,16 @@ def arguments(settings: JailSettings, *, writable_base: bool) -> list[str]:
             for n in ("passwd", "group", "hosts")
             for w in ("--symlink", f"{JAIL_KIT}/{n}", f"/etc/{n}")
         ),
-        *("--symlink", f"{JAIL_KIT}/settings.json", "/tmp/.pi/settings.json"),
+        *("--symlink", f"{JAIL_KIT}/settings.json", f"{JAIL_PI_SETTINGS}/settings.json"),
     ]
+
+
+def agents_tmp_at(path: str) -> list[str]:
+    return ["--bind", str(TMP.absolute()), path]
+
+
+def verify_mounts(path: str = "/workspace") -> list[str]:
+    return ["--bind", str(VERIFY.absolute()), path]
 
 
 def sealing(settings: JailSettings) -> list[str]:

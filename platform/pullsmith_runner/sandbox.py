@@ -4,21 +4,24 @@ import asyncio
 import uuid
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, NoReturn
 
 from pullsmith_runner import guard, layout
+from pullsmith_runner.commands import Outcome
 from pullsmith_runner.doors import Door
 from pullsmith_runner.egress import Egress
 from pullsmith_runner.failures import Failed
 from pullsmith_runner.gateway import Gateway
-from pullsmith_runner.jail import Jail, Result
+from pullsmith_runner.jail import Jail, Result, Sink
 from pullsmith_runner.journal import Journal
 from pullsmith_runner.model_relay import relay
 from pullsmith_runner.pi import Pi, command_line
 from pullsmith_runner.reading import Reader
-from pullsmith_runner.scripts import Scripts
+from pullsmith_runner.scripts import GIT_SECONDS, Scripts, checkout_arguments
 from pullsmith_runner.setup import Installer
-from pullsmith_runner.site import LocalTool, Sink
+from pullsmith_runner.site import LocalTool, Scope
+from pullsmith_runner.verify import Verifier
 from pullsmith_wire import guidelines
 from pullsmith_wire.protocol import (
     KEEP_SCREENSHOT,
@@ -32,14 +35,15 @@ from pullsmith_wire.protocol import (
 )
 
 _DOWNLOAD = layout.PRIVATE / "download"
-_GIT_SECONDS = 900
 
 
 async def start_jailed_pi(jail: Jail, mounts: Sequence[str] = ()) -> Pi:
     pi = command_line(layout.JAIL_PI, layout.JAIL_KIT, "--import", f"{layout.JAIL_KIT}/doors.mjs")
     command = ["/bin/bash", "-c", 'cd "$REPO" && exec "$@"', "pi", *pi]
+    command += ["-e", f"{layout.JAIL_KIT}/local.mjs"]
+    mounts = [*layout.agents_tmp_at("/tmp"), *mounts]
     variables = {
-        "PI_CODING_AGENT_DIR": "/tmp/.pi",
+        "PI_CODING_AGENT_DIR": layout.JAIL_PI_SETTINGS,
         "NODE_COMPILE_CACHE": f"{layout.JAIL_PI}/compile-cache",
     }
     return await Pi.start(partial(jail.spawn, command, variables=variables, mounts=mounts))
@@ -52,9 +56,12 @@ class Sandbox:
         self._jail, self._gateway, self._journal = Jail(settings), gateway, journal
         self._scripts = Scripts(self._jail)
         self._egress = Egress(lambda host, why: journal.write("blocked", host=host, reason=why))
+        self._installer: Installer | None = None
         self._uploading: asyncio.Task[None] | None = None
 
     async def start_pi(self) -> Pi:
+        if (layout.BASE / "HEAD").exists():  # it has hibernated
+            await self._scripts.run("empty", "/agent-tmp")
         owner = self._jail.settings["uid"]
         await Door(partial(relay, self._gateway), capacity=4).open(layout.KIT / "model.sock", owner)
         await Door(self._egress.serve, capacity=256).open(layout.KIT / "proxy.sock", owner)
@@ -79,13 +86,16 @@ class Sandbox:
         self._egress.policy, self._jail.variables = job["network"], job["env"]
         await self._check_out(None if "reading" in job else job["checkout"])
         if "setup" in job:
-            installer = Installer(
+            self._installer = installer = Installer(
                 self._jail, self._scripts, self._gateway, self._journal, job["setup"]
             )
-            await installer.install(job["checkout"]["sha"])
+            await installer.install(job["checkout"]["sha"], will_verify="verify" in job)
             self._uploading = asyncio.create_task(installer.upload())
         if job.get("starts_from_patch"):
             await self._apply_earlier_patch()
+        self._verifier = Verifier(
+            self._jail, self._scripts, self._journal, job["checkout"], self._installer
+        )
         if "reading" in job or job.get("is_round"):
             return ""
         result = await self._scripts.run("guidelines", str(4 * guidelines.LIMIT), *guidelines.FILES)
@@ -93,23 +103,28 @@ class Sandbox:
             dict(zip(guidelines.FILES, result.text.split("\0"), strict=False))
         )
 
-    async def shell(self, command: str, sink: Sink) -> Result:
-        return await self._jail.shell(command, sink)
+    async def verify(self, command: str, patch: Path | None) -> Outcome:
+        return await self._verifier.verify(command, patch)
 
-    async def snapshot(self, job: Job, sink: Sink) -> Result:
-        checkout = job["checkout"]
+    async def undelivered(self, output: str) -> list[str]:
+        return await self._verifier.undelivered(output)
+
+    async def snapshot(self, job: Job, scope: Scope, most_bytes: int, sink: Sink) -> Result:
+        sha = job["checkout"]["sha"]
         return await self._scripts.run(
             "snapshot",
-            *(checkout["sha"], checkout.get("work_base", checkout["sha"])),
+            *(scope, sha, str(most_bytes), job["checkout"].get("work_base", sha)),
             sink=sink,
             limit=MAX_PATCH_BYTES,
             writable_base=True,
-            seconds=_GIT_SECONDS,
+            seconds=GIT_SECONDS,
         )
 
     async def conclude(self, job: Job, report: Report) -> None:
         if self._uploading:
             await self._uploading
+        if self._installer:
+            self._installer.discard_archive()  # or it would hibernate with the sandbox
         if job.get("is_round"):
             report["round"] = await self._report_round(job["checkout"]["sha"])
 
@@ -132,11 +147,7 @@ class Sandbox:
 
     async def _check_out(self, checkout: Checkout | None) -> None:
         """With no checkout asked for, only the git objects are put in place."""
-        arguments = []
-        if checkout:
-            arguments = [checkout["sha"], checkout["branch"]]
-            arguments += [checkout["author_name"], checkout["author_email"]]
-            arguments += [word for pair in checkout["refs"].items() for word in pair]
+        arguments = checkout_arguments(checkout) if checkout else []
         result = await self._feed("/source", "checkout", *arguments, writable_base=True)
         if result.status != 0:
             raise Failed("checkout_failed", f"The checkout in the sandbox failed: {result.errors}")
@@ -147,12 +158,12 @@ class Sandbox:
             message = "The earlier run's patch no longer applies to the branch"
             raise Failed("patch_conflict", f"{message}: {result.errors}")
 
-    async def _feed(self, path: str, script: str, *arguments: str, **options: bool) -> Result:
+    async def _feed(self, path: str, script: str, *arguments: str, **options: Any) -> Result:
         await self._gateway.download(path, _DOWNLOAD)
         with _DOWNLOAD.open("rb") as download:
             _DOWNLOAD.unlink()
             return await self._scripts.run(
-                script, *arguments, stdin=download, seconds=_GIT_SECONDS, **options
+                script, *arguments, stdin=download, seconds=GIT_SECONDS, **options
             )
 
     async def _report_round(self, sha: str) -> RoundReport:

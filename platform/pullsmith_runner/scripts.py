@@ -8,11 +8,16 @@ import asyncio
 import os
 import subprocess
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import IO, Any
 
 from pullsmith_runner import layout
 from pullsmith_runner.jail import Jail, Result, finish
+from pullsmith_wire.protocol import Checkout
+
+GIT_SECONDS = 900
+LISTING_BYTES = 256 * 1024 * 1024  # enough for the names of two million files
 
 _SHELL = ["/bin/bash", f"{layout.JAIL_KIT}/standby.sh"]
 _VARIABLES = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/nonexistent"}
@@ -35,9 +40,11 @@ class Scripts:
         *arguments: str,
         stdin: IO[bytes] | None = None,
         writable_base: bool = False,
+        mounts: Sequence[str] = (),
         **bounds: Any,
     ) -> Result:
-        shell = self._waiting_shell(writable_base) or await self._start_shell(writable_base)
+        waiting = None if mounts else self._waiting_shell(writable_base)
+        shell = waiting or await self._start_shell(writable_base, mounts)
         words = [str(len(arguments) + 1), f"{layout.JAIL_KIT}/{name}.sh", *arguments]
         feeding = asyncio.create_task(_feed(shell, words, stdin))
         try:
@@ -53,11 +60,19 @@ class Scripts:
                 return shell
         return None
 
-    async def _start_shell(self, writable_base: bool) -> asyncio.subprocess.Process:
+    async def _start_shell(
+        self, writable_base: bool, mounts: Sequence[str] = ()
+    ) -> asyncio.subprocess.Process:
         streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        mounts = [*layout.agents_tmp_at("/agent-tmp"), *mounts]
         return await self._jail.spawn(
-            _SHELL, variables=_VARIABLES, writable_base=writable_base, **streams
+            _SHELL, variables=_VARIABLES, mounts=mounts, writable_base=writable_base, **streams
         )
+
+
+def checkout_arguments(checkout: Checkout) -> list[str]:
+    names = [checkout["sha"], checkout["branch"], checkout["author_name"], checkout["author_email"]]
+    return [*names, *(word for pair in checkout["refs"].items() for word in pair)]
 
 
 async def _feed(

@@ -1,7 +1,9 @@
 """The agent's whole turn: prepare its tree, prompt it, and send it back until the work stands."""
 
+from pathlib import Path
+from typing import Any
+
 from pullsmith_runner.agent import Agent
-from pullsmith_runner.commands import run_command
 from pullsmith_runner.failures import Failed
 from pullsmith_runner.gateway import Gateway
 from pullsmith_runner.inbox import Inbox
@@ -11,18 +13,27 @@ from pullsmith_runner.site import Site
 from pullsmith_runner.tasks import alongside, first_of
 from pullsmith_runner.tools import Tools
 from pullsmith_runner.work import Work
-from pullsmith_wire.protocol import PUBLISH, Figures, Job, Report
+from pullsmith_wire.protocol import PUBLISH, SAVE_WORK, Figures, Job, Report
 from pullsmith_wire.text import shorten
 
 _REFLECT = """\
-The platform ran the verify command, and it ended with status {status}. The work does not count \
-until it passes. Find the cause and fix that. Do not weaken or bypass the check.
+The platform ran the {purpose} command on your change, and it ended with status {status}. The \
+work does not count until it passes. Find the cause and fix that. Do not weaken or bypass the check.
 
 Command: {command}
 
 <output>
 {output}
 </output>"""
+
+_UNDELIVERED = """\
+It ran on a fresh checkout of what will be delivered, with what the setup command installs. It did \
+not have the following, which git ignores or which is in your home folder:
+
+{listing}
+
+If one of these belongs to the change, stop ignoring it or add it with `git add -f`. If it is a \
+package, declare it where the project lists its dependencies."""
 
 _DENIED = "A person looked at your change and did not approve it. Revise it. They said:\n\n{reason}"
 
@@ -40,7 +51,7 @@ class Session:
     ) -> None:
         self._job, self._site, self._gateway = job, site, gateway
         self._journal, self._inbox, self._work = journal, inbox, work
-        self._tools = Tools(gateway, site.tools(job))
+        self._tools = Tools(gateway, {**site.tools(job), SAVE_WORK: self._save_work})
         self._agent = Agent(pi, journal, self._tools, inbox, work.touch)
         self._reflections = 0
         self._is_verified: bool | None = None
@@ -73,9 +84,10 @@ class Session:
 
     async def _what_is_left(self) -> str:
         """The next prompt, or nothing if the turn is over."""
+        patch = await self._work.settle()
         return (
             self._unread()
-            or await self._verify()
+            or await self._verify(patch)
             or self._unread()
             or await self._seek_approval()
             or await self._last_messages()
@@ -88,31 +100,33 @@ class Session:
         if not self._inbox.unread:  # closing would shut people out of a turn that goes on
             closing = {"after": self._inbox.latest_id}
             self._inbox.add(await self._gateway.call("POST", "/closing", closing))
-        if message := self._unread():
-            self._work.is_final = False
-        return message
+        return self._unread()
 
-    async def _verify(self) -> str:
+    async def _save_work(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        await self._work.save_if_touched()
+        return {}
+
+    async def _verify(self, patch: Path | None) -> str:
         verify = self._job.get("verify")
         if verify is None:
             return ""
-        command = verify["command"]
-        await self._work.save_if_possible()  # the command may take long, and the machine may die
-        status, output = await run_command(self._site.shell, self._journal, "verify", command)
-        self._is_verified = status == 0
+        outcome = await self._site.verify(verify["command"], patch)
+        self._is_verified = outcome.status == 0
         if self._is_verified or self._reflections >= verify["reflections"]:
             return ""
         self._reflections += 1
         self._journal.write("reflection", number=self._reflections, outOf=verify["reflections"])
-        return _REFLECT.format(status=status, command=command, output=shorten(output, 12_000))
+        told = outcome._replace(output=shorten(outcome.output, 12_000))
+        parts = [_REFLECT.format(**told._asdict())]
+        if names := await self._site.undelivered(outcome.output):
+            parts.append(_UNDELIVERED.format(listing="\n".join(f"- {name}" for name in names)))
+        return "\n\n".join(parts)
 
     async def _seek_approval(self) -> str:
-        if PUBLISH not in self._job["gated"] or not self._job["keeps_work"]:
+        """The platform decides whether this change has to wait for a person."""
+        if not self._job["keeps_work"] or "remote" in self._job:
             return ""
-        await self._work.save()
         reply = await self._tools.call(PUBLISH, {})
         if reply.get("final"):
             raise Failed("stopped", reply["error"])
-        # What was approved is what goes out, whatever a background process writes afterwards.
-        self._work.is_final = "error" not in reply
         return _DENIED.format(reason=reply["error"]) if "error" in reply else ""

@@ -1,11 +1,14 @@
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, NoReturn, Protocol
+from pathlib import Path
+from typing import Any, Literal, NoReturn, Protocol
 
-from pullsmith_runner.jail import Result
+from pullsmith_runner.commands import Outcome
+from pullsmith_runner.jail import Result, Sink
 from pullsmith_runner.pi import Pi
 from pullsmith_wire.protocol import Job, Report
 
-Sink = Callable[[bytes], object]
+# What the agent has left in its tree, or also the edits that it has set aside.
+Scope = Literal["left", "all"]
 LocalTool = Callable[[dict[str, Any]], Awaitable[dict[str, Any]]]
 
 
@@ -22,10 +25,14 @@ class Site(Protocol):
     async def prepare(self, job: Job) -> str:
         """Make the tree ready for the agent, and return its guidelines."""
 
-    async def shell(self, command: str, sink: Sink) -> Result: ...
+    async def snapshot(self, job: Job, scope: Scope, most_bytes: int, sink: Sink) -> Result:
+        """Write a line of notes, and then the patch of what the agent has changed."""
 
-    async def snapshot(self, job: Job, sink: Sink) -> Result:
-        """Write the patch of everything that the agent has changed."""
+    async def verify(self, command: str, patch: Path | None) -> Outcome:
+        """Run the verify command on the checkout's commit with this patch."""
+
+    async def undelivered(self, output: str) -> list[str]:
+        """The files and packages that only the agent has, which may explain verify's output."""
 
     async def conclude(self, job: Job, report: Report) -> None:
         """The agent has answered."""

@@ -3,69 +3,127 @@
 import asyncio
 import hashlib
 import logging
-from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 from pullsmith_runner import layout
 from pullsmith_runner.failures import Failed
 from pullsmith_runner.gateway import Gateway
-from pullsmith_runner.site import Site
-from pullsmith_wire.protocol import MAX_PATCH_BYTES, Job
+from pullsmith_runner.inbox import Inbox
+from pullsmith_runner.journal import Journal
+from pullsmith_runner.site import Scope, Site
+from pullsmith_runner.snapshot import Snapshot, take_snapshot
+from pullsmith_wire.left_out import REASONS
+from pullsmith_wire.protocol import Job
 
 logger = logging.getLogger(__name__)
 
-_PATCH = layout.PRIVATE / "work.patch"
 _BEGUN = layout.PRIVATE / "begun"
 
 _SECONDS_BETWEEN = 2  # snapshots, however busy the agent is
 _SECONDS_AT_MOST = 20  # without one, as during a long command
+_FAILURES_WORTH_A_NOTE = 3  # in a row; one may only mean that a file changed while it was read
+
+_LEFT_OUT = """\
+Your work is saved, except for what is listed below, which will not be delivered either. Delete \
+each, or have git ignore it. If the task needs it, find another way or say so in your answer.
+
+{listing}"""
+
+_NOT_SAVED = "Your latest changes cannot be saved. Remove the cause if you can. {cause}"
 
 
 class Work:
-    def __init__(self, site: Site, gateway: Gateway, job: Job) -> None:
+    def __init__(
+        self, site: Site, gateway: Gateway, journal: Journal, inbox: Inbox, job: Job
+    ) -> None:
         self._site, self._gateway, self._job = site, gateway, job
-        self.is_final = False
+        self._journal, self._inbox = journal, inbox
         self._touched = asyncio.Event()
-        self._uploaded: bytes | None = None
+        self._saving = asyncio.Lock()
+        self._uploaded: str | None = None  # the digest of the patch that the platform has
+        self._is_settled = False
+        self._failures = 0
+        self._told: set[str] = set()
+        self._left_out: dict[str, str] = {}
 
     def begin(self) -> None:
         """The tree is ready for the agent. Before this, a snapshot would replace better work."""
         if not (self._job.get("starts_from_patch") or "work_base" in self._job["checkout"]):
-            self._uploaded = hashlib.sha256().digest()
-        _BEGUN.touch()
+            self._uploaded = hashlib.sha256().hexdigest()
+        if self._job["keeps_work"]:
+            _BEGUN.touch()
 
     def touch(self) -> None:
         """Files may have changed."""
         self._touched.set()
 
     async def keep_saving(self) -> NoReturn:
+        self._is_settled = False
         while True:
-            with suppress(TimeoutError):
+            try:
                 await asyncio.wait_for(self._touched.wait(), _SECONDS_AT_MOST)
+            except TimeoutError:
+                self.touch()
             await asyncio.sleep(_SECONDS_BETWEEN)
+            await self.save_if_touched()
+
+    async def save_if_touched(self) -> None:
+        async with self._saving:
+            if self._is_settled or not self._touched.is_set():
+                return
             self._touched.clear()
-            await self.save_if_possible()
+            try:
+                await self._save("all")
+            except Failed as failure:
+                self._count_failure(failure)
 
-    async def save_if_possible(self) -> None:
-        try:
-            await self.save()
-        except Failed as failure:
-            # Files come and go under a running agent. Only the last snapshot must succeed.
-            logger.warning("Skipped a snapshot: %s", failure)
+    async def save_last(self) -> None:
+        """The run was interrupted, so the edits that the agent had set aside count too."""
+        async with self._saving:
+            await self._save("all")
 
-    async def save(self) -> None:
-        if self.is_final or not _BEGUN.exists():
-            return
-        with _PATCH.open("w+b") as patch:
-            result = await self._site.snapshot(self._job, patch.write)
-            if result.status is None:
-                raise Failed("work_too_large", f"The change is over {MAX_PATCH_BYTES >> 20} MB.")
-            if result.status != 0:
-                raise Failed("snapshot_failed", f"Could not collect the changes: {result.errors}")
-            patch.seek(0)
-            digest = hashlib.file_digest(patch, "sha256").digest()
-        if digest != self._uploaded:
+    async def settle(self) -> Path | None:
+        """Store what the agent has left, and keep to that until it is prompted again.
+
+        So what is verified and approved is what goes out, whatever is written afterwards.
+        Returns the patch on the checkout's commit, if there is a change.
+        """
+        self._is_settled = True
+        async with self._saving:
+            snapshot = await self._save("left")
+        return (
+            snapshot.patch if snapshot and snapshot.base == self._job["checkout"]["sha"] else None
+        )
+
+    async def _save(self, scope: Scope) -> Snapshot | None:
+        if not _BEGUN.exists():
+            return None
+        snapshot = await take_snapshot(self._site, self._job, scope)
+        if snapshot.digest != self._uploaded:
             # Unknown from here on: a cancelled upload may or may not have arrived.
             self._uploaded = None
-            await self._gateway.call("PUT", "/work", _PATCH, patience=300)
-            self._uploaded = digest
+            path = f"/work?base={snapshot.base}"
+            await self._gateway.call("PUT", path, snapshot.patch, patience=300)
+            self._uploaded = snapshot.digest
+        self._failures = 0
+        self._report_left_out(snapshot.left_out)
+        return snapshot
+
+    def _count_failure(self, failure: Failed) -> None:
+        logger.warning("Skipped a snapshot: %s", failure)
+        self._failures += 1
+        if self._failures == _FAILURES_WORTH_A_NOTE:
+            self._inbox.tell(_NOT_SAVED.format(cause=failure.message))
+
+    def _report_left_out(self, left_out: dict[str, str]) -> None:
+        if left_out != self._left_out:
+            paths = [{"path": path, "reason": REASONS[why]} for path, why in left_out.items()]
+            self._journal.write("left_out", paths=paths)
+        self._left_out = left_out
+        news = [
+            f"- {path}: {REASONS[why]}" for path, why in left_out.items() if path not in self._told
+        ]
+        self._told.update(left_out)
+        if news and "remote" not in self._job:  # what is edited in place is not lost
+            self._inbox.tell(_LEFT_OUT.format(listing="\n".join(news)))

@@ -12,6 +12,7 @@ CHECKOUT = "/workspace/repo"
 PUBLISH = "publish"  # among the names of gated tools, it stands for the finished change
 BROWSER = "browser"
 KEEP_SCREENSHOT = "keep_screenshot"  # what the browser tool asks of the runner
+SAVE_WORK = "save_work"  # what Pi asks of the runner before a command that may move files
 
 # Marks a reply that is meant for Pi. Any other 503 means that the runner is to ask again.
 RELAYED_HEADER = "x-pullsmith-relayed"
@@ -67,7 +68,7 @@ class Checkout(TypedDict):
     refs: dict[str, str]  # further refs to create, with their commits
     author_name: str
     author_email: str
-    work_base: NotRequired[str]  # an ancestor that the patch is to start from, in place of `sha`
+    work_base: NotRequired[str]  # where the patch starts while the agent has changed nothing
 
 
 class Network(TypedDict):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from pullsmith_wire.text import storable
 from workspaces.validation import Record
@@ -74,6 +74,15 @@ class Reflection(Record):
     out_of: int
 
 
+class Omission(Record):
+    path: Text
+    reason: Text
+
+
+class LeftOut(Record):
+    paths: list[Omission] = Field(max_length=100)
+
+
 class Output(Record):
     text: Text
 
@@ -93,4 +102,5 @@ SHAPES: dict[str, type[Record]] = {
     "compaction": Compaction,
     "repetition": Repetition,
     "blocked": Blocked,
+    "left_out": LeftOut,
 }

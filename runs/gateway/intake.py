@@ -1,17 +1,10 @@
-"""Checks, cleans and stores what a runner sends: events, work, and its final report."""
+"""Checks, cleans and stores what a runner sends: events and its final report."""
 
-import hashlib
 import json
-import shutil
-import tempfile
-import uuid
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import IO, Any, Literal, LiteralString, cast
+from typing import Any, Literal, LiteralString
 
-from django.core.files import File
 from django.db import transaction
-from django.http import HttpRequest
 from django.utils import timezone
 from pydantic import BaseModel, Field, ValidationError
 
@@ -19,15 +12,11 @@ from pullsmith_wire.protocol import ANSWER_LIMIT, MAX_EVENT_BATCH
 from runs.engine.endings import fail_run
 from runs.failures import Failure
 from runs.gateway.event_shapes import SHAPES
-from runs.github import patches
 from runs.keys import redactor_for
-from runs.models import Attempt, Run, Status, Work
+from runs.models import Attempt, Run, Status
 from runs.models.records import Figures
 from runs.queue import wake
-from runs.sandboxes import setup_cache
-from runs.storage.stored_files import discard
-from runs.trace import Entry, append_if, record
-from workspaces.errors import Forbidden, Invalid
+from runs.trace import Entry, append_if
 from workspaces.validation import parse
 
 _MOST_TRACE_BYTES = 256 * 1024 * 1024
@@ -78,40 +67,6 @@ def take_events(attempt: Attempt, body: dict[str, Any]) -> None:
             fail_run(attempt.run, Failure("trace_limit", message, status=Status.EXHAUSTED))
             return
         events = fresh
-
-
-def take_work(attempt: Attempt, request: HttpRequest) -> None:
-    run, redactor = attempt.run, redactor_for(attempt.run)
-    with tempfile.NamedTemporaryFile() as patch:
-        shutil.copyfileobj(request, patch)
-        patch.flush()
-        try:
-            files = redactor.clean(patches.changed_files(Path(patch.name)), 4096)
-        except Failure as failure:
-            raise Invalid({"body": failure.message}) from None
-        diff = patches.readable_diff(Path(patch.name), redactor)
-        patch.seek(0)
-        digest = hashlib.file_digest(patch, "sha256").hexdigest()
-        storage = Work._meta.get_field("patch").storage
-        name = storage.save(f"work/{run.pk}-{uuid.uuid4().hex[:8]}.patch", File(patch))
-    # The old patch goes only when the new one is on record, so that there is always one.
-    with transaction.atomic():
-        run.locked("pk")
-        replaced = Work.objects.filter(run=run).values_list("patch", flat=True).first()
-        fields = {"patch": name, "changed_files": files, "diff": diff, "digest": digest}
-        checkout = attempt.job["checkout"]
-        base_sha = checkout.get("work_base", checkout["sha"])
-        Work.objects.update_or_create(run=run, defaults={**fields, "base_sha": base_sha})
-        record(run, "work", changedFiles=files[:100], count=len(files))
-    if replaced:
-        discard(replaced)
-
-
-def take_cache(attempt: Attempt, request: HttpRequest) -> None:
-    setup = attempt.job.get("setup", {})
-    if not setup.get("may_cache"):
-        raise Forbidden("This run may not write the cache.")
-    setup_cache.store(attempt.run, setup["key"], cast(IO[bytes], request))
 
 
 @transaction.atomic

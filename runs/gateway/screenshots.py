@@ -10,7 +10,10 @@ from django.db import transaction
 from django.urls import reverse
 from pydantic import BaseModel, Field
 
+from runs.database.threads import in_database
 from runs.models import Attachment, Attempt, Run
+from runs.storage.stored_files import adiscard
+from runs.storage.transfers import in_transfer
 from runs.trace import record
 from workspaces.errors import Forbidden, Invalid
 from workspaces.validation import parse
@@ -28,7 +31,7 @@ class _Upload(BaseModel):
     image: str  # in base64
 
 
-def take_screenshot(attempt: Attempt, body: dict[str, Any]) -> str:
+async def take_screenshot(attempt: Attempt, body: dict[str, Any]) -> str:
     """Return what to tell the agent."""
     if "browser" not in attempt.job:
         raise Forbidden("This run has no browser.")
@@ -36,7 +39,7 @@ def take_screenshot(attempt: Attempt, body: dict[str, Any]) -> str:
     image, kind = _decode(upload.image)
     if len(image) > MOST_BYTES:
         return f"The screenshot is not in the trace: it is larger than {MOST_BYTES >> 20} MB."
-    if not _keep_once(attempt.run, upload, image, kind):
+    if not await _keep_once(attempt.run, upload, image, kind):
         return f"The screenshot is not in the trace, which holds at most {MOST_SCREENSHOTS}."
     return "The screenshot is in the run's trace."
 
@@ -50,17 +53,27 @@ def _decode(text: str) -> tuple[bytes, str]:
     raise Invalid({"image": "Send a JPEG or a PNG, in base64."})
 
 
-@transaction.atomic
-def _keep_once(run: Run, upload: _Upload, image: bytes, kind: str) -> bool:
+async def _keep_once(run: Run, upload: _Upload, image: bytes, kind: str) -> bool:
     """Return False if there is no room."""
-    run.locked()
     own_id = uuid.uuid5(run.pk, upload.call)  # the same when the runner sends it again
-    kept = list(run.attachments.values_list("pk", flat=True))
-    if own_id in kept or len(kept) >= MOST_SCREENSHOTS:
-        return own_id in kept
-    attachment = Attachment(id=own_id, workspace=run.workspace, run=run)
+    attachment = Attachment(id=own_id, workspace_id=run.workspace_id, run=run)
     attachment.content_type = f"image/{kind}"
-    attachment.file.save(f"{own_id}.{kind}", ContentFile(image))
-    path = reverse("attachment", args=[run.workspace.slug, own_id])
-    record(run, "screenshot", id=str(own_id), url=upload.url, path=path)
+    await in_transfer(
+        attachment.file.save, f"{uuid.uuid4()}.{kind}", ContentFile(image), save=False
+    )
+    if await in_database(_add, run, attachment, upload.url):
+        return True
+    await adiscard(attachment.file.name or "")
+    return await in_database(run.attachments.filter(pk=own_id).exists)
+
+
+@transaction.atomic
+def _add(run: Run, attachment: Attachment, url: str) -> bool:
+    run.locked()
+    kept = list(run.attachments.values_list("pk", flat=True))
+    if attachment.pk in kept or len(kept) >= MOST_SCREENSHOTS:
+        return False
+    attachment.save(force_insert=True)
+    path = reverse("attachment", args=[run.workspace.slug, attachment.pk])
+    record(run, "screenshot", id=str(attachment.pk), url=url, path=path)
     return True

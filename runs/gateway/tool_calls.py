@@ -16,6 +16,7 @@ from runs.gateway.once import OTHER_ARGUMENTS, once
 from runs.keys import redactor_for
 from runs.models import Attempt, Question, Status, Work
 from runs.models.settings import Mode
+from runs.modes import approval
 from runs.questions import Unanswered, ask
 from runs.tools import TOOLS
 from runs.tools.base import ToolError
@@ -97,6 +98,8 @@ async def _ask_to_call(attempt: Attempt, request: _Request) -> None:
 
 async def _ask_to_publish(attempt: Attempt, call: str) -> str:
     run = attempt.run
+    if not await in_database(approval.is_needed, run):
+        return "This needs no approval."
     work = await in_database(Work.objects.filter(run=run).exclude(changed_files=[]).first)
     if work is None and run.mode != Mode.UPDATE_PR:
         return "There is nothing to publish."
@@ -106,6 +109,8 @@ async def _ask_to_publish(attempt: Attempt, call: str) -> str:
     if await in_database(denied.filter(work_digest=digest).exclude(call=call).exists):
         raise _publishing_denied()
     text = f"Publish to {run.progress.branch}? Changed files: {shorten(', '.join(files), 2000)}"
+    if guarded := await in_database(approval.guarded_files, run):
+        text += f". CI would run these with its own secrets: {shorten(', '.join(guarded), 2000)}"
     question = await ask(run, call, Question.Kind.PUBLISH, text, digest)
     if question.state == Question.State.APPROVED:
         return "Approved."
@@ -113,5 +118,5 @@ async def _ask_to_publish(attempt: Attempt, call: str) -> str:
 
 
 def _publishing_denied() -> Failure:
-    message = "A person refused to have this published. The patch is kept."
+    message = "A person refused to have this published."
     return Failure("publish_denied", message, status=Status.CANCELLED)

@@ -1,6 +1,9 @@
 """The runner's requests, apart from model calls. Each may be repeated without harm."""
 
+from io import BytesIO
+
 from django.conf import settings
+from django.core.files import File
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.utils import timezone
 from pydantic import BaseModel, Field
@@ -8,11 +11,13 @@ from pydantic import BaseModel, Field
 from runs.database.news import CONTROL_CHANNEL, subscription, wait_for
 from runs.database.threads import in_database
 from runs.failures import Failure
-from runs.gateway import intake, orders, screenshots, tool_calls
+from runs.gateway import intake, orders, screenshots, tool_calls, uploads
 from runs.gateway.door import door, json_in
 from runs.keys import env_of, redactor_for, ssh_login
-from runs.models import Attempt, SetupCache
-from runs.storage.downloads import download, download_patch
+from runs.models import Attempt, SetupCache, Work
+from runs.storage.downloads import download, send_file
+from runs.storage.transfers import in_transfer
+from runs.storage.work import Damaged, open_patch
 from workspaces.errors import NotFound
 from workspaces.validation import parse
 
@@ -33,8 +38,8 @@ def job(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
 
 
 @door("GET", hurried=True)
-def source(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    return download(attempt.source, "application/x-tar")
+async def source(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    return await in_transfer(download, attempt.source, "application/x-tar")
 
 
 @door("GET", hurried=True)
@@ -71,24 +76,30 @@ def ssh(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
 
 
 @door("GET")
-def patch(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    return download_patch(attempt.run)
+async def patch(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    work = await in_database(Work.objects.filter(run=attempt.run).only("patch", "digest").first)
+    try:
+        file = await in_transfer(open_patch, work) if work else BytesIO()
+    except Damaged as failure:
+        raise NotFound(failure.message) from None
+    return send_file(File(file), "text/x-diff")
 
 
 @door("GET")
-def load_cache(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+async def load_cache(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     key = attempt.job.get("setup", {}).get("key")
-    caches = SetupCache.objects.filter(workspace=attempt.run.workspace, key=key)
+    caches = SetupCache.objects.filter(workspace=attempt.run.workspace_id, key=key)
     try:
-        return download(caches.get().archive, "application/x-tar")
+        cache = await in_database(caches.get)
+        return await in_transfer(download, cache.archive, "application/x-tar")
     except (SetupCache.DoesNotExist, FileNotFoundError):
-        caches.delete()
+        await in_database(caches.delete)
         raise NotFound("There is no such cache.") from None
 
 
 @door("PUT")
-def save_cache(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    intake.take_cache(attempt, request)
+async def save_cache(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    await uploads.take_cache(attempt, request)
     return JsonResponse({})
 
 
@@ -99,14 +110,14 @@ def events(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
 
 
 @door("PUT", after_end=True, hurried=True)
-def work(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    intake.take_work(attempt, request)
+async def work(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    await uploads.take_work(attempt, request)
     return JsonResponse({})
 
 
 @door("PUT")
-def screenshot(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
-    return JsonResponse({"text": screenshots.take_screenshot(attempt, json_in(request))})
+async def screenshot(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    return JsonResponse({"text": await screenshots.take_screenshot(attempt, json_in(request))})
 
 
 @door("POST")

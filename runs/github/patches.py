@@ -1,18 +1,32 @@
 """Reads a patch for display, without a repository."""
 
+import hashlib
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 from runs.failures import Failure
+from runs.github.ci_files import is_ci_file
 from runs.github.mirror import git_environment
+from runs.storage.work import Contents
 from workspaces.redaction import Redactor
 
+MOST_LISTED_FILES = 1000
 DIFF_LIMIT = 200_000
 CUT_MARK = "\n[… The diff is cut here. The patch has all of it.]\n"
 
 _LONGEST_SECRET = 16_384
+
+
+def read_contents(patch: Path, redactor: Redactor) -> Contents:
+    files = listed = changed_files(patch)
+    if len(files) > MOST_LISTED_FILES:  # an approval depends on CI's files, so they must be listed
+        listed = sorted(files, key=is_ci_file, reverse=True)[:MOST_LISTED_FILES]
+    with patch.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    names = [redactor.clean(name, 4096) for name in listed]
+    return Contents(digest, names, len(files), readable_diff(patch, redactor))
 
 
 def changed_files(patch: Path) -> list[str]:

@@ -32,6 +32,7 @@ class Attempt(models.Model):
     report = models.JSONField(null=True)
     acknowledged = models.PositiveIntegerField(default=0)  # the runner's own event number
     stored_bytes = models.PositiveBigIntegerField(default=0)
+    uploads = models.PositiveIntegerField(default=0)  # of its work, so that the latest one wins
     is_salvaging = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     launched_at = models.DateTimeField(null=True)
@@ -57,7 +58,8 @@ class Work(models.Model):
     base_sha = models.CharField(max_length=64)
     patch = models.FileField(upload_to="work")
     digest = models.CharField(max_length=64)
-    changed_files = models.JSONField(default=list)
+    changed_files = models.JSONField(default=list)  # bounded
+    file_count = models.PositiveIntegerField(default=0)
     diff = models.TextField(blank=True)  # for reading: redacted, bounded, without binary data
     updated_at = models.DateTimeField(auto_now=True)
 

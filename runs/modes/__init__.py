@@ -7,6 +7,7 @@ from runs.models.settings import Mode
 from runs.modes import babysit, create_pr, follow, local_dev, plan, review, update_pr
 from runs.modes.babysit import stopping
 from runs.modes.transitions import Transition
+from runs.storage.work import left_out_of
 
 Step = Callable[[Run], Transition]
 
@@ -27,3 +28,14 @@ def step_of(run: Run) -> Step:
 def conclude(run: Run) -> None:
     """The mode's last word on a run's outputs and status, however the run came to end."""
     stopping.conclude(run)
+    _say_what_is_kept(run)
+
+
+def _say_what_is_kept(run: Run) -> None:
+    """No message promises this by itself, since only now is it known what was stored."""
+    error = run.ending.error
+    if error and error.code != "work_damaged" and follow.has_work(run):
+        lacking = ", apart from what was left out" if left_out_of(run) else ""
+        error.message += (
+            f" Its last saved changes are kept{lacking}: download the patch, or continue the run."
+        )

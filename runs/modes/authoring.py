@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from pullsmith_wire.protocol import PUBLISH, Job
-from pullsmith_wire.text import shorten
+from pullsmith_wire.protocol import Job
 from runs.agent import prompt
 from runs.capacity.admission import admit
 from runs.failures import Failure
@@ -14,8 +13,8 @@ from runs.github.sources import source_archive
 from runs.github.survey import Survey, survey
 from runs.github.writes import withhold_secrets
 from runs.models import Question, Run, Work
-from runs.modes import description, follow, turn
-from runs.modes.jobs import context_of, make_job
+from runs.modes import approval, description, follow, turn, whole_work
+from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.transitions import Next, Transition
 from runs.sandboxes import attempts
 from runs.sandboxes.setup_cache import plan_setup
@@ -66,6 +65,7 @@ def commit(run: Run) -> Transition:
 
 def push(run: Run, *, expected: str | None) -> None:
     pushes.push(run, expected=expected)
+    whole_work.restore(run)
 
 
 def hand_over(run: Run) -> Transition:
@@ -88,14 +88,14 @@ def require_publishable_settings(run: Run) -> None:
 
 def require_approved(run: Run) -> None:
     """The runner asks, but it is here that the very patch which was shown is insisted on."""
-    if PUBLISH in run.settings.require_approval:
+    if approval.is_needed(run):
         approved = run.questions.filter(kind=Question.Kind.PUBLISH, state=Question.State.APPROVED)
         if not approved.filter(work_digest=run.work.digest if has_changes(run) else "").exists():
             raise Failure("not_approved", "The change is not the one that was approved.")
 
 
 def _job(run: Run, facts: Survey) -> Job:
-    earlier = follow.inherit_work(run)
+    has_inherited = follow.inherit_work(run)
     job = make_job(
         run,
         instructions=[
@@ -106,18 +106,10 @@ def _job(run: Run, facts: Survey) -> Job:
             prompt.quoted("pull_request_template", facts.pull_template),
             prompt.quoted("recent_commit_subjects", "\n".join(facts.recent_subjects)),
         ],
-        message=prompt.join(prompt.task_message(run.settings.task), _unfinished_work_of(earlier)),
+        message=prompt.join(task_of(run), prompt.render("unfinished") if has_inherited else ""),
         builtin_tools=EDITING_TOOLS,
         tools=[DescribeChange, ReportBlocked, AskUser, UpdatePlan],
         keeps_work=True,
     )
-    job["starts_from_patch"] = earlier is not None
+    job["starts_from_patch"] = has_inherited
     return job
-
-
-def _unfinished_work_of(earlier: Run | None) -> str:
-    if earlier is None:
-        return ""
-    return prompt.render(
-        "unfinished", task=prompt.quoted("earlier_task", shorten(earlier.settings.task, 8000))
-    )

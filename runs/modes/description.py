@@ -1,45 +1,49 @@
 """The words of a commit and a pull request: the user's, else the agent's, else the task's."""
 
 import re
+from itertools import takewhile
 
 from django.utils.text import Truncator
 
 from pullsmith_wire.text import shorten
 from runs.github.text import code_block, code_span, defuse
-from runs.models import Run
+from runs.models import Attempt, Run
 from runs.models.attempt import Description
+from runs.modes import follow
+from runs.storage.work import left_out_of
 
 _SUBJECT_LENGTH = 72
 _MOST_COMMANDS = 20
+_MOST_LEFT_OUT = 20
 _EXIT_STATUS = re.compile(r"exited with code (\d+)\s*\Z")
 
 
 def title(run: Run) -> str:
-    words = _agents_words(run).title or Truncator(run.title).chars(_SUBJECT_LENGTH)
-    return run.settings.pr_title or defuse(" ".join(words.split()))[:256]
+    return run.settings.pr_title or follow.opener_of(run).settings.pr_title or _title(run)
 
 
 def commit_message(run: Run) -> str:
-    return run.settings.commit_message or defuse(_agents_words(run).commit_message) or title(run)
+    return run.settings.commit_message or defuse(_agents_words(run).commit_message) or _title(run)
 
 
 def body(run: Run) -> str:
     warning = verification(run) if run.delivery.verified is False else ""
-    closes = f"Closes {run.origin.issue}" if run.origin.issue else ""
-    if run.settings.pr_body:
-        return _paragraphs([warning, closes, run.settings.pr_body])
+    issue = next(filter(None, (one.origin.issue for one in _sharing_the_task(run))), "")
+    closes, missing = f"Closes {issue}" if issue else "", _left_out(run)
+    if given := run.settings.pr_body or follow.opener_of(run).settings.pr_body:
+        return _paragraphs([warning, missing, closes, given])
     summary = _agents_words(run).body or shorten(run.delivery.content, 20_000)
-    task = "\n".join(f"> {line}" for line in shorten(run.settings.task, 8000).splitlines())
+    tasks = dict.fromkeys(one.settings.task for one in reversed(_sharing_the_task(run)))
+    task = "\n".join(f"> {line}" for line in shorten(_paragraphs([*tasks]), 8000).splitlines())
     sections = [summary, f"### Task\n\n{task}", _commands(run)]
     evidence = verification(run) if run.delivery.verified else ""
     told = defuse(_paragraphs(sections))
-    return _paragraphs([warning, closes, told, evidence, footer(run, "Written")])
+    return _paragraphs([warning, missing, closes, told, evidence, footer(run, "Written")])
 
 
 def verification(run: Run) -> str:
-    """What the runner saw when it last ran the verify command."""
-    results = run.events.filter(type="command_result", data__purpose="verify")
-    result = results.latest("seq").data
+    """What the runner saw when it last ran the verify command, or the setup that failed before."""
+    result = run.events.filter(type="command_result").latest("seq").data
     command = code_span(Truncator(" ".join(result["command"].split())).chars(300))
     verdict = f"### Verified\n\n{command} passed."
     if not run.delivery.verified:
@@ -59,8 +63,26 @@ def _paragraphs(sections: list[str]) -> str:
     return "\n\n".join(filter(None, sections))
 
 
+def _title(run: Run) -> str:
+    words = _agents_words(run).title or Truncator(run.title).chars(_SUBJECT_LENGTH)
+    return run.settings.pr_title or defuse(" ".join(words.split()))[:256]
+
+
+def _sharing_the_task(run: Run) -> list[Run]:
+    """The run, and the earlier ones whose work no pull request has described yet."""
+    return [run, *takewhile(lambda one: not one.delivery.pr_url, follow.unfinished(run))]
+
+
 def _agents_words(run: Run) -> Description:
-    return run.attempts.earliest("created_at").description
+    turns = Attempt.objects.filter(run__in=_sharing_the_task(run), is_turn=True).defer("job")
+    described = (turn.description for turn in turns.order_by("-created_at"))
+    return next((words for words in described if words != Description()), Description())
+
+
+def _left_out(run: Run) -> str:
+    rows = [f"> - {code_span(one['path'])}: {one['reason']}." for one in left_out_of(run)]
+    heading = "> [!WARNING]\n> The agent also made these, which are left out:"
+    return defuse("\n".join([heading, *rows[:_MOST_LEFT_OUT]])) if rows else ""
 
 
 def _commands(run: Run) -> str:

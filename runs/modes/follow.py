@@ -1,12 +1,14 @@
 """Makes a follow-up carry on from the run that it follows: its pull request, or its patch."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
-from django.core.files import File
-
-from runs.models import Run, Work
+from runs.models import Run, Status, Work
 from runs.models.settings import Mode
 from runs.modes.transitions import Next, Transition
+from runs.storage.work import Contents, open_patch, put_on_record, save_patch, unpublished_work
+
+_UNUSABLE_WORK = ("patch_conflict", "work_damaged")
 
 # They were for the first commit and the new pull request, and would now overwrite people's edits.
 _USED_UP = {
@@ -24,37 +26,58 @@ def follow(run: Run) -> Transition:
 
 
 def adopt_branch(run: Run) -> None:
+    if unopened := list(takewhile(lambda one: not one.delivery.pr_url, unfinished(run))):
+        run.title = unopened[-1].title  # "Try again" is no name for a branch or a pull request
     if branch := next((one.delivery.branch for one in ancestors(run) if one.delivery.branch), None):
         _become(run, Mode.UPDATE_PR, **_USED_UP, target_branch=branch)
 
 
 def start_over(run: Run) -> Transition:
     """The pull request that was to be continued is merged or gone, so open another."""
-    bases = (one.progress.base_branch for one in ancestors(run) if one.mode == Mode.CREATE_PR)
-    _become(run, Mode.CREATE_PR, target_branch="", pull_number=None, base_branch=next(bases, ""))
+    _become(run, Mode.CREATE_PR, target_branch="", pull_number=None, base_branch=earlier_base(run))
     return Next("prepare")
 
 
-def inherit_work(run: Run) -> Run | None:
-    """Copy the changes that earlier runs left unpublished, and return the run that made them."""
+def earlier_base(run: Run) -> str:
+    return next(filter(None, (one.progress.base_branch for one in ancestors(run))), "")
+
+
+def opener_of(run: Run) -> Run:
+    """The run whose settings say what a new pull request from this branch is to be like."""
+    on_branch = takewhile(
+        lambda one: one.progress.branch in ("", run.progress.branch), ancestors(run)
+    )
+    return next(reversed([run, *(one for one in on_branch if one.progress.branch)]))
+
+
+def unfinished(run: Run) -> Iterator[Run]:
+    """The runs before this one whose task it still has to see through, the latest first."""
+    return takewhile(lambda one: one.status != Status.SUCCEEDED or has_work(one), ancestors(run))
+
+
+def inherit_work(run: Run) -> bool:
+    """Copy the changes that earlier runs left unpublished, and return whether there are any."""
     for earlier in ancestors(run):
-        work = Work.objects.filter(run=earlier).first()
-        if earlier.progress.pushed_sha or (work and not work.changed_files):
-            return None
-        if earlier.error and earlier.error.code == "patch_conflict":
-            return None  # or no later turn could ever start
-        if work:
+        if earlier.error and earlier.error.code in _UNUSABLE_WORK:
+            return False  # or no later turn could ever start
+        if work := unpublished_work(earlier):
             if not Work.objects.filter(run=run).exists():
                 _copy(work, run)
-            return earlier
-    return None
+            return True
+        if earlier.progress.pushed_sha or Work.objects.filter(run=earlier).exists():
+            return False
+    return False
+
+
+def has_work(run: Run) -> bool:
+    """Whether it left changes that a follow-up takes up. Local Dev's are in place already."""
+    return run.mode != Mode.LOCAL_DEV and unpublished_work(run) is not None
 
 
 def _copy(work: Work, run: Run) -> None:
-    with work.patch.open("rb") as patch:
-        name = work.patch.storage.save(f"work/{run.pk}.patch", File(patch))
-    fields = ("base_sha", "changed_files", "diff", "digest")
-    Work.objects.create(run=run, patch=name, **{field: getattr(work, field) for field in fields})
+    with open_patch(work) as patch:
+        name = save_patch(run, patch)
+    put_on_record(run, name, work.base_sha, Contents(*(getattr(work, f) for f in Contents._fields)))
 
 
 def _become(run: Run, mode: Mode, **settings: object) -> None:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from pullsmith_wire.protocol import Checkout, Job, Verify
+from pullsmith_wire.text import shorten
 from runs.agent import memory, prompt
 from runs.agent.catalog import entry_for_pi
 from runs.failures import Failure
 from runs.models import Run
+from runs.modes import follow
 from runs.sandboxes import network
 from runs.tools.base import Arguments
 from runs.tools.search import WebSearch
@@ -15,6 +17,7 @@ TOO_LARGE = (
     "The first prompt does not fit the model's window. Shorten the task or the skills, or set "
     "memoryType to sliding_tokens with a smaller memoryWindow."
 )
+_MOST_CORRECTIONS = 10
 _MOST_BYTES_PER_TOKEN = 5  # so that only what certainly cannot fit is refused
 
 
@@ -57,6 +60,17 @@ def make_job(
     return job
 
 
+def task_of(run: Run, default: str = "") -> str:
+    """The first message. A follow-up's own words may be no more than "Try again"."""
+    asked = [text for one in reversed(list(follow.unfinished(run))) for text in _asked_of(one)]
+    earlier = [text for text in dict.fromkeys(asked) if text and text not in run.settings.task]
+    # The first is the task itself. Of the corrections after it, the latest matter most.
+    kept = [*earlier[:1], *(shorten(text, 8000) for text in earlier[1:][-_MOST_CORRECTIONS:])]
+    tasks = prompt.join(*(prompt.quoted("earlier_task", text) for text in kept))
+    continued = prompt.render("continued", tasks=tasks) if tasks else ""
+    return prompt.join(prompt.task_message(run.settings.task or default), continued)
+
+
 def skills_of(run: Run) -> str:
     skills = [f"## {s.name}\n\n{prompt.join(s.description, s.content)}" for s in run.skills.items]
     return prompt.join("# Skills", *skills) if skills else ""
@@ -65,6 +79,10 @@ def skills_of(run: Run) -> str:
 def context_of(run: Run) -> list[str]:
     """What follows the operating rules in a conversation's turn, from stable to changing."""
     return [skills_of(run), memory.section(run)]
+
+
+def _asked_of(run: Run) -> list[str]:
+    return [run.settings.task, *run.steering.values_list("text", flat=True)]
 
 
 def _require_fit(run: Run, job: Job) -> None:

@@ -10,7 +10,7 @@ from runs.models import Run
 from runs.modes import turn
 from runs.modes.authoring import EDITING_TOOLS
 from runs.modes.branches import take
-from runs.modes.jobs import context_of, make_job
+from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.transitions import Next, Transition
 from runs.sandboxes import attempts
 from runs.tools.people import AskUser, UpdatePlan
@@ -51,7 +51,7 @@ def _job(run: Run, target: SshTarget, *, has_shell: bool) -> Job:
     job = make_job(
         run,
         instructions=[prompt.render("local_dev", root=settings.repo_path), *context_of(run)],
-        message=prompt.task_message(settings.task),
+        message=task_of(run),
         builtin_tools=[name for name in EDITING_TOOLS if has_shell or name != "bash"],
         tools=[ReportBlocked, AskUser, UpdatePlan],
         keeps_work=True,

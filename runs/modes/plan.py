@@ -6,7 +6,7 @@ from runs.github.repository import pin_repository, require_branch
 from runs.github.survey import Survey
 from runs.models import Run
 from runs.modes import authoring, turn
-from runs.modes.jobs import context_of, make_job
+from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.transitions import Finish, Next, Transition
 from runs.tools.people import AskUser
 from runs.tools.reporting import ReportBlocked
@@ -32,7 +32,7 @@ def _job(run: Run, facts: Survey) -> Job:
     return make_job(
         run,
         instructions=[prompt.render("plan"), *context_of(run), *facts.not_fetched],
-        message=prompt.task_message(run.settings.task),
+        message=task_of(run),
         builtin_tools=["read", "bash"],
         tools=[ReportBlocked, AskUser],
         keeps_work=False,

@@ -11,6 +11,7 @@ from runs.github.repository import (
     require_writable,
 )
 from runs.models import Run
+from runs.models.settings import Mode
 from runs.modes import authoring, description, follow, turn
 from runs.modes.branches import take_branch
 from runs.modes.transitions import Next, Transition
@@ -26,7 +27,9 @@ def prepare(run: Run) -> Transition:
     progress.branch = progress.start_branch = _target_branch(run)
     commits.refuse_default_branch(run)
     take_branch(run)
-    progress.base_branch = settings.base_branch or progress.default_branch
+    progress.base_branch = (
+        settings.base_branch or follow.earlier_base(run) or progress.default_branch
+    )
     if progress.base_branch == progress.branch:
         raise Failure("same_branch", "baseBranch: A branch cannot be merged into itself.")
     if settings.base_branch:
@@ -62,6 +65,7 @@ def update_pr(run: Run) -> Transition:
     state = "draft" if run.delivery.verified is False else state
     if pull := _the_open_pull(run):
         pulls.deliver(run, pull)
+        run.progress.base_branch = settings.base_branch or pull["base"]["ref"]  # for a follow-up
         changes = {
             "base": settings.base_branch,
             "title": settings.pr_title,
@@ -75,8 +79,17 @@ def update_pr(run: Run) -> Transition:
             pulls.comment_once(run, pull["number"], "verify", description.verification(run))
     else:
         title, body = description.title(run), description.body(run)
-        pulls.deliver(run, pulls.open_pull(run, title=title, body=body, draft=state != "ready"))
+        is_draft = _opens_as_draft(run, state)
+        pulls.deliver(run, pulls.open_pull(run, title=title, body=body, draft=is_draft))
     return authoring.hand_over(run)
+
+
+def _opens_as_draft(run: Run, state: str) -> bool:
+    """A follow-up's new pull request is like the one that its branch was first meant to have."""
+    first = follow.opener_of(run).settings
+    if state == "preserve" and first.mode == Mode.CREATE_PR:
+        return first.draft
+    return (first.pr_state if state == "preserve" else state) != "ready"
 
 
 def _is_done_with(run: Run, branch: str) -> bool:

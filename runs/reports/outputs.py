@@ -24,6 +24,7 @@ class Timing(Record):
 
 class Outputs(Delivery, Figures):
     changed_files: list[str]
+    changed_file_count: int
     diff: str
     findings: list[Finding] | None
     model: str
@@ -84,6 +85,7 @@ def outputs_of(run: Run) -> Outputs:
         **dict(run.delivery),
         **dict(run.figures),
         changed_files=work.changed_files if work else [],
+        changed_file_count=work.file_count if work else 0,
         diff=work.diff if work else "",
         findings=review.verdict.findings if review else None,
         model=run.model_spec.id,

@@ -40,7 +40,7 @@ def follow(sandbox: Sandbox, run: Run) -> None:
         raise Failure(
             "sandbox_lifetime",
             f"A sandbox at {sandbox.provider} lives for {minutes} minutes at most, as "
-            "PI_SANDBOX_LIFETIME_MS or its ceiling of 24 hours has it. The work so far is kept.",
+            "PI_SANDBOX_LIFETIME_MS or its ceiling of 24 hours has it.",
         )
     try:
         fit(sandbox, run)

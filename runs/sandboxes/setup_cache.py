@@ -1,34 +1,24 @@
 """Decides whether a run's setup can come from the cache, and whether it may go into it."""
 
 import hashlib
-import re
-from collections.abc import Iterable
+import uuid
 from datetime import timedelta
 from typing import IO
 
 from django.core.files import File
+from django.core.files.storage import default_storage
 from django.db import IntegrityError
 from django.utils import timezone
 
 from pullsmith_wire.protocol import Setup
+from pullsmith_wire.setup_inputs import deciding_entries
 from runs.github.mirror import Mirror
 from runs.models import Run, SetupCache
 from runs.sandboxes.hibernation import fingerprint
 
 KEPT_UNUSED = timedelta(days=7)
 
-_DECIDES_WHAT_IS_INSTALLED = re.compile(
-    r"""(^|/)(
-        [^/]*[.-]lock(b|\.json|\.yaml|\.hcl|file)? | npm-shrinkwrap\.json | package\.json
-        | pnpm-workspace\.yaml | \.npmrc | \.yarnrc(\.yml)? | deno\.jsonc?
-        | (requirements|constraints)[^/]*(/[^/]+)?\.(txt|in) | pyproject\.toml | setup\.(py|cfg)
-        | Pipfile | environment\.ya?ml | go\.(mod|sum|work) | Cargo\.toml | rust-toolchain(\.toml)?
-        | Gemfile | [^/]+\.gemspec | composer\.json | pom\.xml | [^/]+\.gradle(\.kts)? | mix\.exs
-        | [^/]+\.versions\.toml | [^/]+\.[cf]sproj | global\.json | pubspec\.yaml | Makefile
-        | \.[a-z]+-versions? | \.nvmrc | \.?mise\.toml | \.gitignore
-    )$""",
-    re.VERBOSE,
-)
+_FORMAT = "2"  # of an archive; a runner must never be sent one that it cannot read
 
 
 def plan_setup(run: Run, mirror: Mirror) -> Setup:
@@ -45,32 +35,26 @@ def plan_setup(run: Run, mirror: Mirror) -> Setup:
     )
 
 
-def store(run: Run, key: str, archive: IO[bytes]) -> None:
-    """A runner sends one only if it found none that worked, so this replaces any that is there."""
-    cache = SetupCache(workspace=run.workspace, key=key)
-    cache.archive.save(f"{cache.pk}.tar", File(archive), save=False)
-    _remove(SetupCache.objects.filter(workspace=run.workspace, key=key))
+def save_archive(archive: IO[bytes]) -> str:
+    folder = SetupCache._meta.get_field("archive").upload_to
+    return default_storage.save(f"{folder}/{uuid.uuid4()}.tar", File(archive))
+
+
+def put_on_record(run: Run, key: str, name: str) -> list[str]:
+    """A runner sends one only if it found none that worked. Returns the spare files."""
+    earlier = SetupCache.objects.filter(workspace=run.workspace, key=key)
+    spare = list(earlier.values_list("archive", flat=True))
+    earlier.filter(archive__in=spare).delete()
     try:
-        cache.save(force_insert=True)
+        SetupCache.objects.create(workspace=run.workspace, key=key, archive=name)
     except IntegrityError:
-        cache.archive.delete(save=False)  # another run was quicker
-
-
-def _remove(caches: Iterable[SetupCache]) -> None:
-    for cache in caches:
-        cache.archive.delete(save=False)
-        cache.delete()
+        spare.append(name)  # another run was quicker
+    return spare
 
 
 def _key(run: Run, mirror: Mirror) -> str:
-    # A script that the command names is as good as part of the command.
-    named = {
-        word.removeprefix("./") for word in re.split(r"[\s;&|'\"=]+", run.settings.setup_command)
-    }
     entries = mirror.text("ls-tree", "-r", "-z", run.progress.start_sha).split("\0")
-    deciding = [
-        entry
-        for entry in entries
-        if (path := entry.partition("\t")[2]) in named or _DECIDES_WHAT_IS_INSTALLED.search(path)
-    ]
-    return hashlib.sha256("\0".join([fingerprint(run), *deciding]).encode()).hexdigest()
+    # What git ignores decides which of the setup's files are in the archive.
+    ignores = [entry for entry in entries if entry.endswith(".gitignore")]
+    parts = [_FORMAT, fingerprint(run), *deciding_entries(entries, run.settings.setup_command)]
+    return hashlib.sha256("\0".join([*parts, *ignores]).encode()).hexdigest()

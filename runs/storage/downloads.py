@@ -1,36 +1,36 @@
 from collections.abc import AsyncIterator
 
-from asgiref.sync import sync_to_async
+from django.core.files import File
 from django.db.models.fields.files import FieldFile
-from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponseBase, StreamingHttpResponse
 
-from runs.models import Attachment, Run, Work
-from workspaces.errors import NotFound
+from runs.models import Attachment, Run
+from runs.storage.transfers import in_transfer
+from runs.storage.work import Damaged, open_latest_patch
+from workspaces.errors import Conflict, NotFound
 
 _PIECE = 1024 * 1024
 
 
 def download_patch(run: Run) -> HttpResponseBase:
     try:
-        response = _latest_patch(run)
-    except FileNotFoundError:
-        response = _latest_patch(run)  # a newer snapshot replaced it just then
+        response = send_file(File(open_latest_patch(run)), "text/x-diff")
+    except Damaged as failure:
+        raise Conflict(failure.message) from None
     response["Content-Disposition"] = f'attachment; filename="run-{run.pk.hex[:8]}.patch"'
     return response
 
 
-def _latest_patch(run: Run) -> HttpResponseBase:
-    work = Work.objects.filter(run=run).only("patch").first()
-    return download(work.patch, "text/x-diff") if work else HttpResponse(content_type="text/x-diff")
-
-
 def download(stored: FieldFile, content_type: str) -> StreamingHttpResponse:
+    return send_file(stored.storage.open(stored.name or ""), content_type)
+
+
+def send_file(file: "File[bytes]", content_type: str) -> StreamingHttpResponse:
     """Under ASGI, Django's own FileResponse reads the whole file into memory first."""
-    file = stored.storage.open(stored.name or "")
 
     async def pieces() -> AsyncIterator[bytes]:
         with file:
-            while piece := await sync_to_async(file.read, thread_sensitive=False)(_PIECE):
+            while piece := await in_transfer(file.read, _PIECE):
                 yield piece
 
     return StreamingHttpResponse(

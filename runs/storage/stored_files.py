@@ -10,7 +10,9 @@ from django.core.files.storage import default_storage
 from django.db.models import FileField
 
 from runs.database.locks import BACKUP, is_held_elsewhere
+from runs.database.threads import in_database
 from runs.models.sandbox import Installation
+from runs.storage.transfers import in_transfer
 
 _MARKS = "installations"
 
@@ -31,6 +33,12 @@ def discard(name: str) -> None:
     """For a file whose row is gone. A backup under way may still need it: then it is an orphan."""
     if not is_held_elsewhere(BACKUP):
         default_storage.delete(name)
+
+
+async def adiscard(name: str) -> None:
+    """The same from an event loop, with no database thread held while the storage works."""
+    if not await in_database(is_held_elsewhere, BACKUP):
+        await in_transfer(default_storage.delete, name)
 
 
 def listing(folder: str) -> tuple[list[str], list[str]]:

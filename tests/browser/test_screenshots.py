@@ -1,6 +1,7 @@
 import base64
 
 import pytest
+from asgiref.sync import async_to_sync
 
 from runs.actions.start import start_run
 from runs.gateway.screenshots import MOST_BYTES, MOST_SCREENSHOTS, take_screenshot
@@ -24,7 +25,7 @@ def upload(attempt, image=PNG, call="first"):
         "url": 'http://localhost/"><b>',
         "image": base64.b64encode(image).decode(),
     }
-    return take_screenshot(attempt, body)
+    return async_to_sync(take_screenshot)(attempt, body)
 
 
 def test_a_screenshot_that_is_sent_twice_shows_once_in_the_trace(attempt, owner, client):

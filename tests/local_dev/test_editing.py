@@ -78,17 +78,17 @@ def test_the_tools_cope_with_an_untidy_machine(team, sshd):
         ),
     )
 
-    _, latin, read, listing, missing, failed, slow, flood = results_of(run)[:8]
+    read, listing, missing, failed, slow, flood = results_of(run)[2:8]
     assert (read, missing) == ("echo two", "There is no such file.")
     assert listing.split() == [".git/", "alias.sh", "latin.txt", "run.sh"]
-    assert "not UTF-8" in latin
+    assert (repo / "latin.txt").read_bytes() == b"caf\xe9 two\n"
     assert re.fullmatch(r"deep 'blue'\nwrong\s.*code 3", failed, re.DOTALL)
     assert "timed out after 2 seconds" in slow
     assert re.fullmatch(r"\[Only the end of 5000006 bytes.*last", flood, re.DOTALL)
     assert (repo / "run.sh").read_bytes() == b"echo two\r\n"
     assert (repo / "run.sh").stat().st_mode & 0o777 == 0o755
     assert {name: (repo / name).read_text() for name in large} == large
-    assert run.outputs["changedFiles"] == [*large, "@types/a", "run.sh"]
+    assert run.outputs["changedFiles"] == [*large, "@types/a", "latin.txt", "run.sh"]
 
 
 def test_a_linked_worktree_is_a_repository_too(team, account):

@@ -1,5 +1,4 @@
 // Local Dev: Pi's four tools keep their matching and truncation, and the runner does their I/O.
-import { isUtf8 } from "node:buffer";
 import { relative, resolve } from "node:path";
 import {
   createBashTool,
@@ -8,6 +7,7 @@ import {
   createWriteTool,
 } from "@earendil-works/pi-coding-agent";
 import { askRunner } from "./bridge.mjs";
+import { editOperations, writeOperations } from "./editing.mjs";
 
 const IMAGES = { png: "png", jpg: "jpeg", jpeg: "jpeg", gif: "gif", webp: "webp" };
 
@@ -21,7 +21,7 @@ function fromRoot(root, path) {
   return /^(@|~|file:)/.test(inner) ? `./${inner}` : inner; // Pi would expand these
 }
 
-function operations(tool, ctx, signal) {
+function remoteOperations(ctx, signal) {
   const ask = (name, args) => askRunner(ctx, { name, arguments: args }, signal);
   const remote = (path) => path.slice(NOWHERE.length) || "/";
   return {
@@ -32,14 +32,8 @@ function operations(tool, ctx, signal) {
       const kind = IMAGES[path.split(".").pop().toLowerCase()];
       return kind && `image/${kind}`;
     },
-    async readFile(path) {
-      const bytes = Buffer.from((await ask("ssh_read", { path: remote(path) })).content, "base64");
-      if (tool === "edit" && !isUtf8(bytes)) {
-        throw new Error("That file is not UTF-8, and this tool would damage it.");
-      }
-      return bytes;
-    },
-    writeFile: (path, content) => ask("ssh_write", { path: remote(path), content }),
+    readFile: async (path) => Buffer.from((await ask("ssh_read", { path: remote(path) })).content, "base64"),
+    writeFile: (path, bytes) => ask("ssh_write", { path: remote(path), content: bytes.toString("base64") }),
     async exec(command, _cwd, { onData, timeout }) {
       const { output, status } = await ask("ssh_bash", { command, timeout });
       onData(Buffer.from(output));
@@ -58,8 +52,11 @@ export default function (pi) {
     pi.registerTool({
       ...definition,
       async execute(call, args, signal, onUpdate, ctx) {
-        const tool = create(NOWHERE + root, { operations: operations(definition.name, ctx, signal) });
-        const located = "path" in args ? { ...args, path: fromRoot(root, args.path) } : args;
+        const located = structuredClone(args);
+        if ("path" in args) located.path = fromRoot(root, args.path);
+        const guarded = { edit: editOperations, write: writeOperations }[definition.name];
+        const remote = remoteOperations(ctx, signal);
+        const tool = create(NOWHERE + root, { operations: guarded?.(remote, located.edits) ?? remote });
         // ctx is not passed on, because its own working directory would win.
         return tool.execute(call, located, signal, onUpdate);
       },

@@ -8,16 +8,17 @@ import posixpath
 import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any, NoReturn, TypedDict
 
 from pullsmith_runner import layout
+from pullsmith_runner.commands import Outcome, run_command
 from pullsmith_runner.failures import Failed
 from pullsmith_runner.gateway import Gateway
-from pullsmith_runner.jail import Result
+from pullsmith_runner.jail import Result, Sink
 from pullsmith_runner.journal import Journal
 from pullsmith_runner.pi import Pi
-from pullsmith_runner.site import LocalTool, Sink
+from pullsmith_runner.site import LocalTool, Scope
 from pullsmith_runner.ssh.bare_pi import BarePi
 from pullsmith_runner.ssh.confinement import confined, confined_to_files
 from pullsmith_runner.ssh.connection import connect
@@ -86,9 +87,17 @@ class Remote:
         inner = ["env", f"PULLSMITH_RUN={self._state['mark']}", *self._variables, *inner]
         return await self._run("agent", inner, sink=sink, limit=math.inf, seconds=seconds)
 
-    async def snapshot(self, job: Job, sink: Sink) -> Result:
+    async def snapshot(self, job: Job, scope: Scope, most_bytes: int, sink: Sink) -> Result:
+        """The scope makes no difference: what the agent sets aside stays on the user's machine."""
         await self._connect()
-        return await self._git(self._state["tree"], sink=sink, limit=MAX_PATCH_BYTES)
+        return await self._git(self._state["tree"], most_bytes, sink=sink, limit=MAX_PATCH_BYTES)
+
+    async def verify(self, command: str, patch: Path | None) -> Outcome:
+        """The tree as it is on the user's machine is the result, so it is verified in place."""
+        return await run_command(self.shell, self._journal, "verify", command)
+
+    async def undelivered(self, output: str) -> list[str]:
+        return []
 
     async def conclude(self, job: Job, report: Report) -> None:
         """There is nothing to add."""
@@ -123,7 +132,7 @@ class Remote:
         return {"content": base64.b64encode(_succeeded(result).output).decode()}
 
     async def _write(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        content = arguments["content"].encode(errors="replace")
+        content = base64.b64decode(arguments["content"])
         how = ("write", str(len(content)), secrets.token_hex(8))
         _succeeded(await self._file(arguments["path"], *how, stdin=content))
         return {}
@@ -151,8 +160,8 @@ class Remote:
                 return str(root / full.relative_to(spelling))
         raise Failed("tool_refused", "That path is outside the repository.")
 
-    async def _git(self, tree: str = "", **options: Any) -> Result:
-        command = script("snapshot", self._state["facts"]["root"], tree)
+    async def _git(self, tree: str = "", most_bytes: int = 0, **options: Any) -> Result:
+        command = script("snapshot", self._state["facts"]["root"], tree, str(most_bytes))
         return await self._run("ours", command, seconds=_GIT_SECONDS, **options)
 
     async def _run(self, whose: str, command: Sequence[str], **options: Any) -> Result:

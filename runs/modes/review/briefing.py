@@ -11,7 +11,7 @@ from runs.github.mirror import Mirror
 from runs.github.survey import guidelines_at
 from runs.models import Review, Run
 from runs.models.review import ChangedFile, Changes
-from runs.modes.jobs import make_job
+from runs.modes.jobs import make_job, task_of
 from runs.modes.review.findings import earlier_findings
 from runs.sandboxes.network import CLOSED
 from runs.tools.reading import READING_TOOLS
@@ -61,7 +61,7 @@ def _message(review: Review, diff: str) -> str:
     listed = review.changes.files[:_MOST_FILES_LISTED]
     unlisted = len(review.changes.files) - len(listed)
     return prompt.join(
-        prompt.task_message(review.run.settings.task or _DEFAULT_TASK),
+        task_of(review.run, _DEFAULT_TASK),
         prompt.quoted("pull_request", shorten(f"{pull['title']}\n\n{pull['body'] or ''}", 8000)),
         prompt.quoted("changed_files", "\n".join(map(_listing, listed))),
         f"{unlisted} more files changed. The diff tool lists them all." if unlisted else "",

@@ -10,6 +10,7 @@ from runs.github.patches import CUT_MARK
 from runs.models import Review, Run
 from runs.models.settings import Mode
 from runs.reports.outputs import work_of
+from runs.storage.work import left_out_of
 from runs.views.run_page import findings
 from runs.views.run_page.diff import read_diff
 from runs.views.run_page.highlighting import highlight
@@ -25,7 +26,9 @@ def show_result(request: Visit, id: UUID) -> HttpResponse:
         return render(request, "runs/plan.html", {"run": run})
     if run.mode == Mode.REVIEW:
         return render(request, "runs/review.html", {"run": run, **_review_of(run)})
-    return render(request, "runs/changes.html", {"run": run, **_changes_of(run)})
+    return render(
+        request, "runs/changes.html", {"run": run, "left_out": left_out_of(run), **_changes_of(run)}
+    )
 
 
 def _changes_of(run: Run) -> dict[str, Any]:

@@ -1,5 +1,5 @@
-# Usage: snapshot ROOT         prints the hash of the tree as it is now
-#        snapshot ROOT TREE    prints the patch from that tree to now
+# Usage: snapshot ROOT               prints the hash of the tree as it is now
+#        snapshot ROOT TREE BYTES    prints a line of notes, and the patch from that tree to now
 #
 # The index and the new objects are ours, in $TMPDIR. The user's are only read.
 cd "$1" || exit
@@ -16,8 +16,23 @@ ours() { git -c core.fsmonitor=false -c core.splitIndex=false -c core.safecrlf=f
 # People mark local configuration as unchanged, which would hide the agent's edits to it.
 [ -n "$2" ] || git ls-files -z | ours update-index -z --no-assume-unchanged --stdin 2> /dev/null
 
+# A large file must not keep all the others out of the patch.
+export scratch largest=$(($3 / 3))
+printf '%s\0' . ':(exclude,glob)**/.pullsmith-part-*' > "$scratch/paths"
+if [ -n "$2" ]; then
+  ours ls-files -z --others --modified --exclude-standard | xargs -0 -n 500 sh -c '
+    for path; do set -- "$@" "./$path" && shift; done
+    [ $# -eq 0 ] || find "$@" -prune -type f -size "+${largest}c" -print0' large 2> /dev/null |
+    xargs -0 sh -c 'for path; do
+      printf ":(exclude,literal)%s\0" "${path#./}" >> "$scratch/paths"
+      printf "in_place\t%s\0" "${path#./}"
+    done' note | base64 | tr -d '\n'
+  echo
+fi
+
 # Status 1 means that a file could not be read, which must not hide the others.
-ours add --all --ignore-errors -- . ':(exclude,glob)**/.pullsmith-part-*' || [ $? -eq 1 ] || exit
+ours add --all --ignore-errors --pathspec-from-file="$scratch/paths" --pathspec-file-nul ||
+  [ $? -eq 1 ] || exit
 if [ -n "$2" ]; then
   ours -c core.quotePath=false diff-index --cached --patch --binary --full-index --no-renames "$2"
 else

@@ -1,0 +1,34 @@
+// In a sandbox: Pi's tools act on the checkout beside it.
+import { access, constants, mkdir, readFile, writeFile } from "node:fs/promises";
+import { createEditToolDefinition, createWriteToolDefinition } from "@earendil-works/pi-coding-agent";
+import { askRunner } from "./bridge.mjs";
+import { editOperations, writeOperations } from "./editing.mjs";
+
+const MAY_MOVE_FILES = /\b(mv|cp|rsync)\b/;
+
+const files = {
+  readFile,
+  writeFile,
+  access: (path) => access(path, constants.R_OK | constants.W_OK),
+  mkdir: (path) => mkdir(path, { recursive: true }),
+};
+
+export default function (pi) {
+  const cwd = process.cwd();
+  pi.registerTool({
+    ...createEditToolDefinition(cwd),
+    execute(call, { path, edits }, ...rest) {
+      const exact = [...edits];
+      const tool = createEditToolDefinition(cwd, { operations: editOperations(files, exact) });
+      return tool.execute(call, { path, edits: exact }, ...rest);
+    },
+  });
+  pi.registerTool(createWriteToolDefinition(cwd, { operations: writeOperations(files) }));
+
+  // A file that is moved out of the tree can be put back only if a snapshot saw where it was.
+  pi.on("tool_call", async (event, ctx) => {
+    if (event.toolName === "bash" && MAY_MOVE_FILES.test(event.input.command)) {
+      await askRunner(ctx, { name: "save_work", arguments: {} }, ctx.signal);
+    }
+  });
+}

@@ -1,0 +1,140 @@
+# Part of snapshot.sh: adds the edits that are not in the working tree just now, but that the agent
+# has kept somewhere: in a stash, a commit, its index, a patch file or a copy outside the tree.
+# What it has only deleted or undone is not brought back.
+
+MOST_COMMITS=50
+MOST_COPIES=5000
+
+# Prints "stash SHA" or "commit SHA" for each place in git that may hold edits, the latest first.
+list_commits() {
+  agents_git rev-list --walk-reflogs refs/stash | sed 's/^/stash /'
+  {
+    # Those that HEAD has left behind. An amended commit is not among them.
+    [[ ! -f .git/logs/HEAD ]] || tac .git/logs/HEAD | sed -nE 's/ .*\t(checkout|reset|rebase.*start).*//p'
+    agents_git for-each-ref --format='%(objectname)' refs/heads refs/tags
+  } | sed 's/^/commit /'
+}
+
+# Usage: merge FROM TREE [keep]
+#
+# Adds the changes from FROM to TREE. Where the same lines have changed already, what is there
+# stays, and with `keep` the other version of the file goes into a folder of its own.
+merge() {
+  local mode hash stage path merged
+  local -A entries=() paths=()
+  git read-tree -i -m --aggressive "$1" "$(git write-tree)" "$2" || return
+  while IFS=' ' read -r -d $'\t' mode hash stage && IFS= read -r -d '' path; do
+    entries[$stage$path]="$mode $hash" paths[/$path]=
+  done < <(git ls-files -z --unmerged)
+  for path in "${!paths[@]}"; do
+    path=${path#/}
+    local old=${entries[1$path]-} ours=${entries[2$path]-} theirs=${entries[3$path]-}
+    if [[ ${3-} && $theirs ]] && merged=$(merge_file "$old" "$ours" "$theirs"); then
+      ours="${ours% *} $merged"
+    elif [[ ${3-} && $theirs ]]; then
+      printf '%s\t%s\0' "$theirs" "$SET_ASIDE/${2:0:7}/$path"
+    fi
+    printf '0 %s\t%s\0' "$sha" "$path"
+    [[ -z $ours ]] || printf '%s\t%s\0' "$ours" "$path"
+  done > /tmp/resolved
+  git update-index -z --index-info < /tmp/resolved
+}
+
+# Usage: merge_file OLD OURS THEIRS, each a mode and a hash. Prints the result's hash.
+merge_file() {
+  [[ $1 == 100* && $2 == 100* && $3 == 100* ]] &&
+    git cat-file blob "${1#* }" > /tmp/old && git cat-file blob "${2#* }" > /tmp/ours &&
+    git cat-file blob "${3#* }" > /tmp/theirs && git merge-file -q /tmp/ours /tmp/old /tmp/theirs &&
+    git hash-object -w --no-filters /tmp/ours
+}
+
+# As during a bisection: the tree then lacks later commits, but the agent has not undone them.
+return_to_the_starting_commit() {
+  local from
+  from=$(git merge-base "$head" "$sha") && [[ $from != "$sha" ]] || return 0
+  merge "$from" "$sha"
+}
+
+merge_head_and_index() {
+  local staged
+  if [[ $head != "$sha" ]]; then merge "$(git merge-base "$head" "$sha")" "$head"; fi
+  [[ $(agents_git diff-index --cached --name-only "$head") ]] || return 0
+  staged=$(
+    agents_git ls-files -z --stage | grep -zE '^[0-9]+ [0-9a-f]+ 0'$'\t' > /tmp/agents-entries
+    export GIT_INDEX_FILE=/tmp/agents-index
+    git update-index -z --index-info < /tmp/agents-entries && git write-tree
+  ) && merge "$head" "$staged"
+}
+
+merge_commits() {
+  local what commit from untracked
+  git merge-base --independent "$head" "$sha" $(sed -n 's/^commit //p' /tmp/kept) > /tmp/tips
+  while read -r what commit; do
+    if [[ $what == commit && $commit != "$head" ]] && grep -qx "$commit" /tmp/tips; then
+      from=$(git merge-base "$commit" "$sha") && merge "$from" "$commit" keep
+    fi
+  done < /tmp/kept
+  while read -r what commit; do
+    merge "$commit^1" "$commit" keep
+    if untracked=$(git rev-parse -q --verify "$commit^3"); then
+      merge "$(git mktree < /dev/null)" "$untracked" keep
+    fi
+  done < <(grep '^stash' /tmp/kept)
+}
+
+merge_what_git_holds() {
+  local head what commit
+  export GIT_ALTERNATE_OBJECT_DIRECTORIES=/base/objects:$REPO/.git/objects
+  head=$(agents_git rev-parse -q --verify HEAD) && [[ $head ]] || head=$sha
+  # Listed before and after the tree was read, since the agent may be moving edits between the two.
+  { list_commits && cat /tmp/commits; } | grep -v " $sha$" | cat -n | sort -uk 2 | sort -n |
+    while read -r _ what commit; do
+      git cat-file -e "$commit^{commit}" && echo "$what $commit"
+    done | head -n "$MOST_COMMITS" > /tmp/kept
+  return_to_the_starting_commit
+  if [[ -s /tmp/kept ]]; then merge_commits; fi
+  merge_head_and_index
+}
+
+# Prints the files that were made outside the tree since the agent began, a line each.
+list_files_outside() {
+  find /agent-tmp /workspace -mindepth 1 \
+    \( -path "$REPO" -o -path '/workspace/home/.*' -o -name node_modules -o -name .git \) -prune -o \
+    -type f -readable -size -20M -size +0 -cnewer /base/HEAD ! -path $'*\n*' \
+    ! -name 'pi-bash-*' -print |
+    head -n "$MOST_COPIES"
+}
+
+# /base/seen has the latest version of each file that a snapshot saw changed, as an index entry.
+bring_back_copies() {
+  local entry path copy
+  changes | sed -znE '/^:[0-9]+ 000000/d; s/^:[0-9]+ ([0-9]+) [^ ]+ ([^ ]+) [^\t]+\t/\1 \2\t/p' > /tmp/now
+  touch /base/seen
+  sort -zsu -t $'\t' -k 2 /tmp/now /base/seen > /tmp/seen && cp /tmp/seen /base/seen
+  sort -z /tmp/seen | comm -z -23 - <(sort -z /tmp/now) > /tmp/vanished
+  [[ -s /tmp/vanished && -s /tmp/outside ]] || return 0
+  git hash-object --no-filters --stdin-paths < /tmp/outside | paste - /tmp/outside > /tmp/copies
+  cut -f 1 /tmp/copies | grep -zFf - /tmp/vanished | while IFS= read -r -d '' entry; do
+    copy=$(grep -m 1 "^${entry:7:40}" /tmp/copies | cut -f 2-)
+    git hash-object -w --no-filters -- "$copy" > /dev/null && printf '%s\0' "$entry"
+  done | git update-index -z --index-info
+}
+
+# One whose changes are in the tree already does not apply a second time.
+apply_patch_files() {
+  local file
+  while IFS= read -r file; do
+    git apply --cached --whitespace=nowarn -- "$file"
+  done < <(xargs -d '\n' -r grep -lIm 1 '^diff --git ' -- < /tmp/outside | head -n "$MOST_COMMITS")
+}
+
+# Whatever goes wrong here, the snapshot still has the working tree.
+bring_back_what_is_set_aside() {
+  local step
+  list_files_outside > /tmp/outside 2> /dev/null || true
+  for step in merge_what_git_holds bring_back_copies apply_patch_files; do
+    cp /tmp/index /tmp/index-before
+    "$step" 2> /dev/null || true
+    git write-tree > /dev/null 2>&1 || cp /tmp/index-before /tmp/index
+  done
+}

@@ -1,0 +1,2 @@
+# Usage: tree.sh SHA
+git --git-dir=/base ls-tree -r -z "$1"

@@ -1,0 +1,77 @@
+"""Stores the files that a runner sends. No database thread or lock is held while they travel."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import IO, cast
+
+from django.db import transaction
+from django.db.models import F
+from django.http import HttpRequest
+
+from runs.database.threads import in_database
+from runs.failures import Failure
+from runs.github import patches
+from runs.keys import redactor_for
+from runs.models import Attempt, Run
+from runs.sandboxes import setup_cache
+from runs.storage.stored_files import adiscard
+from runs.storage.transfers import in_transfer
+from runs.storage.work import Contents, put_on_record, save_patch
+from workspaces.errors import Forbidden, Invalid
+from workspaces.redaction import Redactor
+
+
+async def take_work(attempt: Attempt, request: HttpRequest) -> None:
+    base_sha = _base_of(attempt, request.GET.get("base", ""))
+    number = await in_database(_count_upload, attempt)
+    redactor = await in_database(redactor_for, attempt.run)
+    name, contents = await in_transfer(_store_patch, attempt.run, request, redactor)
+    if spare := await in_database(_keep_if_latest, attempt, number, name, base_sha, contents):
+        await adiscard(spare)
+
+
+async def take_cache(attempt: Attempt, request: HttpRequest) -> None:
+    setup = attempt.job.get("setup", {})
+    if not setup.get("may_cache"):
+        raise Forbidden("This run may not write the cache.")
+    name = await in_transfer(setup_cache.save_archive, cast(IO[bytes], request))
+    for spare in await in_database(setup_cache.put_on_record, attempt.run, setup["key"], name):
+        await adiscard(spare)
+
+
+def _base_of(attempt: Attempt, named: str) -> str:
+    checkout = attempt.job["checkout"]
+    usual: str = checkout.get("work_base", checkout["sha"])
+    if named not in ("", usual, checkout["sha"]):
+        raise Invalid({"base": "The job names no such commit."})
+    return named or usual
+
+
+@transaction.atomic
+def _count_upload(attempt: Attempt) -> int:
+    this = Attempt.objects.filter(pk=attempt.pk)
+    this.update(uploads=F("uploads") + 1)
+    return this.values_list("uploads", flat=True).get()
+
+
+def _store_patch(run: Run, request: HttpRequest, redactor: Redactor) -> tuple[str, Contents]:
+    with tempfile.NamedTemporaryFile() as patch:
+        shutil.copyfileobj(request, patch)
+        patch.seek(0)
+        try:
+            contents = patches.read_contents(Path(patch.name), redactor)
+        except Failure as failure:
+            raise Invalid({"body": failure.message}) from None
+        return save_patch(run, patch), contents
+
+
+@transaction.atomic
+def _keep_if_latest(
+    attempt: Attempt, number: int, name: str, base_sha: str, contents: Contents
+) -> str | None:
+    """An upload that the runner gave up on may still end after the next. Returns the spare file."""
+    attempt.run.locked("pk")
+    if not Attempt.objects.filter(pk=attempt.pk, uploads=number).exists():
+        return name
+    return put_on_record(attempt.run, name, base_sha, contents)
