@@ -67,6 +67,14 @@ def test_codex_is_followed_through_the_edits_of_its_status_comment(desk):
         assert desk.look().outcome == outcome
 
 
+def test_a_status_comment_that_still_says_running_outweighs_a_later_review(desk):
+    desk.start(reviewerMentions="@codex review").pass_time()
+    status = desk.pull.add_comment(CODEX_BOT, texts.codex_status("running", desk.sha))
+    assert say(desk, Saying(CODEX, "review", "The first part is fine.")) == NO_REVIEW
+    status.edit(texts.codex_status("completed", desk.sha))
+    assert desk.look().outcome == "clean"
+
+
 @pytest.mark.parametrize("where", ["pull request", "mention"])
 def test_codex_may_answer_with_a_thumb_alone(desk, where):
     desk.repo.clock_skew -= 5

@@ -33,7 +33,7 @@ class World:
     def __init__(self, desk, seed):
         self.desk, self.pull, self.checks, self.sha = desk, desk.pull, desk.checks, desk.sha
         self.random, self.last_words, self.errors = random.Random(seed), {}, []
-        self.requesters, self.pull.editor = set(), None
+        self.requesters, self.has_running_status, self.pull.editor = set(), False, None
         self.pull.threads, self.pull.reviews, self.pull.comments = [], [], []
         self.checks.suites, self.checks.statuses, self.checks.requirements = {}, {}, []
         desk.github.reset_faults()
@@ -96,6 +96,8 @@ class World:
             saying = self.random.choice(getattr(bot_texts, kind))
             if saying.kind in ("check", "description") and self.has_one(saying.kind):
                 continue  # a second would replace the first
+            if saying.text.startswith("<!--") and self.has_status(saying.bot):
+                continue  # a bot has one status comment, which test_bots.py follows through edits
             is_outsider = self.chance(0.05)
             # Only words that name their commit can be seen to be about another.
             is_stale = kind == "FINISHED" and self.chance(0.1)
@@ -104,6 +106,11 @@ class World:
             saying.post(self.pull, sha, created_at=self.time(second))
             if not (is_outsider or is_stale or kind == "BESIDE_THE_POINT"):
                 self.last_words[saying.bot] = kind
+                self.has_running_status |= kind == "RUNNING" and saying.text.startswith("<!--")
+
+    def has_status(self, bot):
+        own = (comment for comment in self.pull.comments if comment.author == f"{bot}[bot]")
+        return any(comment.body.startswith("<!--") for comment in own)
 
     def has_one(self, kind):
         if kind == "description":
@@ -149,7 +156,7 @@ class World:
             "read error": any(error.hits for error in self.errors),
             "open thread": any(not thread.resolved for thread in self.pull.threads),
             "no verdict": "FINISHED" not in self.last_words.values(),
-            "running bot": "RUNNING" in self.last_words.values(),
+            "running bot": self.has_running_status or "RUNNING" in self.last_words.values(),
             "changes requested": bool(self.requesters),
             "conflict": self.pull.mergeable == "CONFLICTING",
             "unknown mergeability": self.pull.mergeable == "UNKNOWN",
@@ -189,7 +196,7 @@ def test_it_says_clean_exactly_when_the_oracle_finds_no_defect(desk):
 
         is_clean, defects = is_called_clean(run), world.defects()
 
-        assert is_clean == (not defects), (seed, defects, run.progress.watch)
+        assert is_clean == (not defects), (seed, defects)
         is_red = {"required check", "unrequired check", "jobless workflow"} & set(defects)
         assert not (is_red and run.delivery.checks_green), seed
         assert not ("open thread" in defects and run.delivery.threads_clean), seed

@@ -75,6 +75,7 @@ _FINISHED = _any_of(
 _SHA = re.compile(r"(?<![\w-])[0-9a-f]{7,40}(?![\w-])")
 _MARKUP = re.compile(r"<!--.*?-->|<[^<>]*>|[*`]|^[>#][># ]*|\[![A-Z]+\]", re.DOTALL | re.MULTILINE)
 _LAST_REVIEWED = _any_of(r"(last reviewed|reviewed commit).*")
+_CODEX_STATUS = _any_of("codex-review-state", "codex-pull-request-review-summary")
 _CODEX_ENTRY = re.compile(r'"\w+_review":\s*\{[^{}]*\}|^\|.*\|', re.MULTILINE)
 _CODERABBIT_CLEAN = re.compile(
     r"No actionable comments were generated.*?(?:between \w{40} and |"
@@ -98,6 +99,11 @@ def meaning_of(remark: Remark, head: str) -> Meaning | None:
         summary = remark.body.partition("<!-- greptile_comment -->")[2]
         return Meaning.FINISHED if _is_signed_for(summary, head) else None
     return _of_known_notice(remark.body) or _of_text(remark, head)
+
+
+def is_kept_current(remark: Remark) -> bool:
+    """Whether it is a status comment, which its bot edits when the state changes."""
+    return bool(_CODEX_STATUS.search(remark.body) or _KNOWN_RUNNING.search(remark.body))
 
 
 def names(text: str, sha: str) -> bool:
@@ -132,7 +138,7 @@ def _of_known_notice(body: str) -> Meaning | None:
 def _of_text(remark: Remark, head: str) -> Meaning | None:
     if remark.kind == "review":
         return _of_review(remark)
-    if "codex-review-state" in remark.body or "codex-pull-request-review-summary" in remark.body:
+    if _CODEX_STATUS.search(remark.body):
         return _of_codex_status(html.unescape(remark.body), head)
     if remark.login == CODERABBIT:
         return _of_coderabbit_comment(remark.body, head)

@@ -45,14 +45,19 @@ class Signal(NamedTuple):
         return self.refusal.at + delay if self.refusal and delay else None
 
 
+class _Word(NamedTuple):
+    remark: Remark
+    meaning: Meaning
+
+
 def name_in(mention: str) -> str:
     return re.split(r"[^\w-]", mention[1:])[0].lower()
 
 
 def signal_of(pull: PullState, watch: Watch, reviewers: Reviewers) -> Signal:
     logins = sorted({remark.login for remark in pull.remarks if reviewers.include(remark.login)})
-    words = [word for login in logins if (word := _last_word(pull, watch, login))]
-    said = {meaning: remark for remark, meaning in sorted(words, key=lambda word: word[0].at)}
+    words = [word for login in logins if (word := _last_word(_words_of(login, pull, watch)))]
+    said = {meaning: remark for remark, meaning in sorted(words, key=_order)}
     is_busy = any(c.state == "pending" and reviewers.include(c.owner) for c in pull.checks)
     return Signal(
         is_running=is_busy or Meaning.RUNNING in said,
@@ -61,24 +66,29 @@ def signal_of(pull: PullState, watch: Watch, reviewers: Reviewers) -> Signal:
     )
 
 
-def _last_word(pull: PullState, watch: Watch, login: str) -> tuple[Remark, Meaning] | None:
-    words = [
-        (remark, meaning)
+def _words_of(login: str, pull: PullState, watch: Watch) -> list[_Word]:
+    return [
+        _Word(remark, meaning)
         for remark in pull.remarks
         if remark.login == login
         and _may_be_about_head(remark, watch)
         and (meaning := bots.meaning_of(remark, watch.head_sha))
     ]
-    # A thumb names no commit, so it cannot overrule what the bot has written about this one.
-    written = [word for word in words if word[0].kind != "reaction"]
-    eyes = [word for word in words if word[0].kind == "reaction" and word[1] is Meaning.RUNNING]
-    return max(written + eyes if written else words, key=_order, default=None)
 
 
-def _order(word: tuple[Remark, Meaning]) -> tuple[datetime, int]:
+def _last_word(words: list[_Word]) -> _Word | None:
+    status = max((w for w in words if bots.is_kept_current(w.remark)), key=_order, default=None)
+    if status and status.meaning is Meaning.RUNNING:
+        return status  # whatever the bot has posted since, more is to come
+    if any(word.remark.kind != "reaction" for word in words):
+        # A thumb names no commit, so it cannot overrule what the bot has written about this one.
+        words = [w for w in words if w.remark.kind != "reaction" or w.meaning is Meaning.RUNNING]
+    return max(words, key=_order, default=None)
+
+
+def _order(word: _Word) -> tuple[datetime, int]:
     """GitHub's clock shows whole seconds. Within one, a start comes first and a refusal last."""
-    remark, meaning = word
-    return remark.at, (Meaning.RUNNING, Meaning.FINISHED, Meaning.DECLINED).index(meaning)
+    return word.remark.at, (Meaning.RUNNING, Meaning.FINISHED, Meaning.DECLINED).index(word.meaning)
 
 
 def _may_be_about_head(remark: Remark, watch: Watch) -> bool:
