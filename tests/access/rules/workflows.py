@@ -36,7 +36,7 @@ RULES = {
     ("GET", f"{API}/ready-made"): Rule(VIEWER),
     ("POST", f"{API}/ready-made"): Rule(MEMBER, send={"id": "fix-issue"}),
     ("GET", f"{HOME}/blocks/export"): Rule(VIEWER),
-    ("POST", f"{HOME}/blocks/export"): Rule(VIEWER),
+    ("POST", f"{HOME}/blocks/export"): Rule(VIEWER, writes=False),
     ("GET", f"{HOME}/blocks/import"): Rule(MEMBER),
     ("POST", f"{HOME}/blocks/import"): Rule(
         MEMBER, send={"text": '{{"format": "pullsmith", "version": 1}}'}
