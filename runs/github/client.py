@@ -130,6 +130,8 @@ def _meaning_of(errors: list[Json], headers: httpx.Headers) -> Failure:
     said = " ".join(dict.fromkeys(error.get("message", "") for error in errors))
     if kinds & {"RATE_LIMIT", "RATE_LIMITED"} or THROTTLED.search(said):
         return RateLimited(seconds_until_allowed(headers))
-    if not errors or kinds & {"INTERNAL", "SERVICE_UNAVAILABLE"} or _BROKEN.search(said):
+    # A refusal has a type, and a faulty query has the place of its fault.
+    is_explained = any(error.keys() & {"type", "locations"} for error in errors)
+    if not is_explained or kinds & {"INTERNAL", "SERVICE_UNAVAILABLE"} or _BROKEN.search(said):
         return Outage("github_unavailable", "GitHub could not finish a query.")
     return Refused(403 if "FORBIDDEN" in kinds else 404 if "NOT_FOUND" in kinds else 422, said)

@@ -1,7 +1,5 @@
 """Makes one commit from the agent's patch."""
 
-from runs.failures import Failure
-from runs.github import remote
 from runs.github.fetch import require_commit
 from runs.github.mirror import GitFailed, Mirror
 from runs.github.writes import withhold_secrets
@@ -40,21 +38,6 @@ def restore_commit(run: Run, mirror: Mirror, work: Work) -> str:
         build_tree(run, mirror, work)
     stored = mirror.git("hash-object", "-t", "commit", "-w", "--stdin", stdin=commit.encode())
     return stored.decode().strip()
-
-
-def refuse_default_branch(run: Run) -> None:
-    if run.progress.branch == run.progress.default_branch:
-        raise Failure(
-            "default_branch",
-            f"{run.progress.branch} is the default branch, which is never written. Use Create PR.",
-        )
-
-
-def remote_head(run: Run) -> str | None:
-    mirror, ref = Mirror(run), f"refs/heads/{run.progress.branch}"
-    listing = remote.read(run, mirror, "ls-remote", "--heads", mirror.url, ref)
-    heads = {name: sha for sha, name in (line.split("\t") for line in listing.split("\n") if line)}
-    return heads.get(ref)
 
 
 def build_tree(run: Run, mirror: Mirror, work: Work) -> str:

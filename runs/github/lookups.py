@@ -10,6 +10,7 @@ from django.core.cache import caches
 from runs.github import checks
 from runs.github.client import Client, Refused
 from runs.github.pull_state import Remark
+from runs.github.transport import json_of
 from runs.models import Run
 
 _MOST_PEOPLE = 30  # whose access is looked up in one look; any others count as outsiders
@@ -70,5 +71,6 @@ class Lookups:
         if reply.status_code == 304:
             self.cost -= 1
             return known
-        caches["memory"].set(key, (reply.headers.get("etag", ""), reply.json()), _KEPT_SECONDS)
-        return reply.json()
+        found = json_of(reply)
+        caches["memory"].set(key, (reply.headers.get("etag", ""), found), _KEPT_SECONDS)
+        return found

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from runs.failures import Failure, Outage, Pending
 from runs.github import remote
-from runs.github.commits import refuse_default_branch, remote_head, restore_commit
+from runs.github.commits import restore_commit
 from runs.github.fetch import fetch
 from runs.github.mirror import Mirror
 from runs.models import Run
@@ -65,6 +65,21 @@ def close(run: Run) -> bool:
     del writes[_INTENT]
     note(run, f"GitHub did not confirm the push, so check whether {run.progress.branch} has it.")
     return True
+
+
+def refuse_default_branch(run: Run) -> None:
+    if run.progress.branch == run.progress.default_branch:
+        raise Failure(
+            "default_branch",
+            f"{run.progress.branch} is the default branch, which is never written. Use Create PR.",
+        )
+
+
+def remote_head(run: Run) -> str | None:
+    mirror, ref = Mirror(run), f"refs/heads/{run.progress.branch}"
+    listing = remote.read(run, mirror, "ls-remote", "--heads", mirror.url, ref)
+    heads = {name: sha for sha, name in (line.split("\t") for line in listing.split("\n") if line)}
+    return heads.get(ref)
 
 
 def require_unmoved(run: Run) -> None:

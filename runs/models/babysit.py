@@ -143,4 +143,3 @@ class Watch(Record):
     read_cost: int = 1
     hourly_points: int = 5000
     setbacks: int = 0
-    not_before: datetime | None = None

@@ -6,14 +6,14 @@ from pullsmith_wire.protocol import Job
 from runs.agent import prompt
 from runs.capacity.admission import admit
 from runs.failures import Failure
-from runs.github import commits, pushes
+from runs.github import commits
 from runs.github.fetch import fetch_unless_at
 from runs.github.mirror import Mirror
 from runs.github.sources import source_archive
 from runs.github.survey import Survey, survey
 from runs.github.writes import withhold_secrets
 from runs.models import Question, Run, Work
-from runs.modes import approval, description, follow, turn, whole_work
+from runs.modes import approval, description, follow, turn
 from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.transitions import Next, Transition
 from runs.sandboxes import attempts
@@ -61,11 +61,6 @@ def commit(run: Run) -> Transition:
     require_approved(run)
     run.progress.commit = commits.make_commit(run, run.work, description.commit_message(run))
     return Next("push")
-
-
-def push(run: Run, *, expected: str | None) -> None:
-    pushes.push(run, expected=expected)
-    whole_work.restore(run)
 
 
 def hand_over(run: Run) -> Transition:

@@ -1,7 +1,7 @@
 """Update PR: one new commit on a branch that exists, then its pull request is brought in line."""
 
 from runs.failures import Failure
-from runs.github import branch_rules, commits, pulls, pushes
+from runs.github import branch_rules, pulls, pushes
 from runs.github.client import Json
 from runs.github.repository import (
     find_branch,
@@ -25,7 +25,7 @@ def prepare(run: Run) -> Transition:
         note(run, f"{settings.target_branch} is merged or gone, so this starts a new pull request.")
         return follow.start_over(run)
     progress.branch = progress.start_branch = _target_branch(run)
-    commits.refuse_default_branch(run)
+    pushes.refuse_default_branch(run)
     take_branch(run)
     progress.base_branch = (
         settings.base_branch or follow.earlier_base(run) or progress.default_branch

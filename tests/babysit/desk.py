@@ -42,12 +42,15 @@ class Desk:
     def look(self):
         """Go on until the run waits, ends, or wants an agent."""
         for _ in range(20):
-            self.change(next_wake_at=timezone.now())
-            take_step(str(self.run.pk))
-            self.run = Run.objects.get(pk=self.run.pk)
+            self.step()
             if self.run.status != Status.RUNNING or self.run.phase == "fix":
                 return self
         raise AssertionError(f"The run goes round in circles at {self.run.phase}.")
+
+    def step(self):
+        self.change(next_wake_at=timezone.now())
+        take_step(str(self.run.pk))
+        self.run = Run.objects.get(pk=self.run.pk)
 
     def change(self, **fields):
         Run.objects.filter(pk=self.run.pk).update(**fields)
@@ -55,6 +58,12 @@ class Desk:
 
     def run_out_of_time(self):
         return self.change(deadline_at=timezone.now()).look()
+
+    def delay_by(self, **time):
+        """As if the wait for GitHub had lasted this much longer."""
+        delay = self.run.progress.delay
+        delay.since, delay.not_before = delay.since - timedelta(**time), None
+        return self.change(progress=self.run.progress).look()
 
     def pass_time(self):
         """Enough for the checks to have appeared, and for GitHub's clock to show it."""
@@ -70,6 +79,9 @@ class Desk:
         return self.pull.add_review(login, body, **fields)
 
     def finish_round(self, decisions, files=None):
+        return self.decide(decisions, files).look()
+
+    def decide(self, decisions, files=None):
         """Go on from where an agent has decided {thread: (classification, reply)} and pushed."""
         watch = self.watch
         entries = [_entry(thread, *decision) for thread, decision in decisions.items()]
@@ -78,7 +90,7 @@ class Desk:
             self.sha = this.pushed_sha = self.repo.commit(self.pull.head, files)
             watch.lagging_sha, watch.head_sha = watch.head_sha, self.sha
         watch.rounds.append(this)
-        return self.change(progress=self.run.progress, phase="reply").look()
+        return self.change(progress=self.run.progress, phase="reply")
 
     def spoil(self, body_regex="", **fault):
         return self.github.inject(
@@ -94,6 +106,8 @@ class Desk:
         """The stop reason, or "fix", or "waiting: " and what for."""
         if self.run.is_finished:
             return self.run.delivery.stop_reason or self.run.error.code
+        if (delay := self.run.progress.delay) and delay.reason:
+            return "waiting: GitHub"
         return "fix" if self.run.phase == "fix" else f"waiting: {self.watch.waiting_for}"
 
     @property

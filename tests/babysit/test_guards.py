@@ -49,7 +49,6 @@ def test_a_round_that_breaks_a_rule_is_refused_and_its_patch_is_kept(team):
 
 def test_what_happens_during_a_round_keeps_it_from_being_pushed(team):
     moved, merged, locked, failed, spent, unverified = [pull_with_a_finding(team) for _ in range(6)]
-    locked.repo.protect("topic")
 
     def merge():
         merged.close(merged=True)
@@ -58,7 +57,7 @@ def test_what_happens_during_a_round_keeps_it_from_being_pushed(team):
     cases = [
         ("head_moved", moved, after(lambda: moved.repo.commit("topic", {"theirs": "x"})), {}),
         ("closed_or_merged", merged, after(merge), {}),
-        ("push_rejected", locked, DONE, {}),
+        ("push_rejected", locked, after(lambda: locked.repo.protect("topic")), {}),
         ("agent_failure", failed, fail(401, "Bad key."), {}),
         ("budget_exhausted", spent, DONE, {"maxSteps": 1}),
         ("agent_failure", unverified, DONE, {"verifyCommand": "false", "maxReflections": 0}),

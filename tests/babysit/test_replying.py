@@ -1,6 +1,7 @@
 """A round's replies and resolutions, from the point at which the agent has decided."""
 
 import pytest
+from django.core.cache import cache
 
 from runs.actions.follow_up import continue_run
 from tests.babysit.desk import BOT
@@ -107,7 +108,46 @@ def test_replies_wait_for_github_to_show_the_push(desk, thread):
 def test_a_push_that_github_never_shows_is_said_to_be_unconfirmed(desk, thread):
     desk.pull.lagging = True
     desk.finish_round({thread: FIXED}, CHANGE)
-    assert desk.run_out_of_time().outcome == "pushed_awaiting_confirmation"
+    assert desk.run_out_of_time().delay_by(minutes=59).outcome == "waiting: GitHub"
+    assert desk.delay_by(minutes=2).outcome == "pushed_awaiting_confirmation"
+
+
+@pytest.mark.parametrize("trouble", ["outage", "limit", "too_quickly"])
+def test_a_reply_outlasts_githubs_trouble_and_the_deadline(desk, thread, trouble):
+    aim = {"token": desk.token, "body_regex": REPLY}
+    {
+        "outage": lambda: desk.github.outage(**aim),
+        "limit": lambda: desk.github.throttle(1800, "primary", **aim),
+        "too_quickly": lambda: desk.github.too_quickly("/graphql", times=None, **aim),
+    }[trouble]()
+    desk.finish_round({thread: WRONG}).run_out_of_time()
+    for _ in range(10):
+        assert desk.delay_by(minutes=5).outcome == "waiting: GitHub"
+
+    desk.github.reset_faults()
+    desk.delay_by(minutes=5)
+
+    assert (replies(thread), thread.resolved) == (["Not so."], True)
+
+
+def test_paced_writes_go_out_one_at_a_time_and_each_once(desk, thread, settings):
+    settings.GITHUB_WRITE_GAP_MS = 100_000
+    other, counts = desk.pull.add_thread(BOT, "Another."), []
+    desk.decide({thread: WRONG, other: WRONG})
+
+    for _ in range(4):
+        cache.clear()  # as if the gap had passed
+        for _ in range(3):
+            desk.step()
+        counts.append(sum(len(replies(one)) + one.resolved for one in (thread, other)))
+
+    assert (counts, desk.run.delivery.threads_resolved) == ([1, 2, 3, 4], 2)
+
+
+def test_no_round_is_paid_for_on_a_branch_that_cannot_be_pushed(desk, thread):
+    desk.repo.add_ruleset("topic", update=None)
+    assert (desk.look().outcome, desk.run.delivery.rounds) == ("push_rejected", 0)
+    assert not desk.run.attempts.exists()
 
 
 def test_a_follow_up_lets_the_round_finish_its_replies(desk, thread):

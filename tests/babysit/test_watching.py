@@ -244,7 +244,7 @@ def test_a_passing_error_is_retried_until_the_deadline(desk, fault):
     desk.start().review()
     spoiled = desk.spoil(times=12, **fault)
     while spoiled.hits < 12:
-        assert desk.look().outcome == "waiting: check_read_failed"
+        assert desk.look().outcome == "waiting: GitHub"
     assert desk.look().outcome == "clean"
 
     desk.start().spoil(times=None, **fault)

@@ -69,6 +69,8 @@ def test_a_delay_may_be_named_as_a_date(github, token):
         ({"type": "UNPROCESSABLE", "message": "was submitted too quickly"}, RateLimited),
         ({"type": "SERVICE_UNAVAILABLE", "message": "Later."}, Outage),
         ({"message": "Something went wrong while executing your query."}, Outage),
+        ({"message": "Timeout."}, Outage),
+        ({"message": "No such field.", "locations": []}, Refused),
         ({"type": "FORBIDDEN", "message": "No."}, Refused),
     ],
 )

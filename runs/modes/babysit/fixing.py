@@ -5,7 +5,7 @@ from django.utils.text import Truncator
 
 from runs.capacity.admission import admit
 from runs.failures import Failure
-from runs.github import commits
+from runs.github import branch_rules, commits, pushes
 from runs.github.fetch import require_commit
 from runs.github.mirror import Mirror
 from runs.github.pull_state import ChangeRequest, Thread
@@ -14,7 +14,7 @@ from runs.github.writes import withhold_secrets
 from runs.keys import redactor_for
 from runs.models import Run, Work
 from runs.models.babysit import Round, RoundRequest, RoundThread, StopReason
-from runs.modes import authoring, turn
+from runs.modes import authoring, turn, whole_work
 from runs.modes.babysit import guards
 from runs.modes.babysit.briefing import round_job
 from runs.modes.babysit.decision import MOST_THREADS, check_pin, new_requests
@@ -37,6 +37,7 @@ def launch(run: Run) -> Transition:
     requests = new_requests(pull, watch)
     if check_pin(pull, watch) or not (pull.actionable or pull.failing or requests):
         return Next("watch")
+    branch_rules.require_updatable(run)
     threads = pull.actionable[:MOST_THREADS]
     failing = [check for check in pull.checks if check.state == "failed"]
     entries = [_entry(run, thread) for thread in threads]
@@ -83,10 +84,12 @@ def check(run: Run) -> Transition:
 def push(run: Run) -> Transition:
     watch = watch_of(run)
     # After a lost reply the head is our own commit already, which the push itself will find out.
-    may_be_pushed = commits.remote_head(run) not in (watch.head_sha, None)
+    unpushed = (watch.head_sha, None)
+    may_be_pushed = pushes.is_under_way(run) or pushes.remote_head(run) not in unpushed
     if not may_be_pushed and (upset := check_pin(look_at(run), watch)):
         return heed(run, upset)
-    authoring.push(run, expected=watch.head_sha)
+    pushes.push(run, expected=watch.head_sha)
+    whole_work.restore(run)
     watch.lagging_sha, watch.head_sha = watch.head_sha, run.progress.pushed_sha
     watch.rounds[-1].pushed_sha, watch.pinned_at = watch.head_sha, timezone.now()
     run.delivery.commits_pushed = sum(bool(one.pushed_sha) for one in watch.rounds)

@@ -2,12 +2,8 @@
 
 import functools
 from collections.abc import Callable
-from datetime import timedelta
 
-from django.conf import settings
-from django.utils import timezone
-
-from runs.failures import Setback
+from runs.failures import Outage, Setback
 from runs.models import Run, Status
 from runs.models.babysit import StopReason, Watch
 from runs.models.records import Ending
@@ -53,27 +49,32 @@ def heed(run: Run, upset: Stop | Hold) -> Transition:
     """What to do when the pull request is not, or not yet, at the pinned commit."""
     if isinstance(upset, Stop):
         return stop(run, upset.reason)
+    if run.seconds_left <= 0 and run.phase in ("push_fix", "reply", "resolve"):
+        raise Outage("github_lagging", "GitHub does not show the pushed commit yet.")
     watch = watch_of(run)
     watch.waiting_for = upset.reason
     return Wait(pacing.seconds_for_lag(run, watch), Status.WAITING)
 
 
 def patient(step: Callable[[Run], Transition]) -> Callable[[Run], Transition]:
-    """A passing error is retried until the deadline, where other modes give up in minutes."""
+    """The engine waits out outages, and whatever holds up a round's delivery. Any other setback,
+    such as checks that change while they are read, is only a reason to look again later.
+    """
 
     @functools.wraps(step)
     def persevere(run: Run) -> Transition:
-        watch, now = run.progress.watch, timezone.now()
+        watch = run.progress.watch
         if watch is None:
-            return _try_to_begin(run, step)
+            return step(run)
         # Not in the middle of a round, whose fix would be lost or left without its replies.
         if run.phase == "watch" and Run.objects.filter(follows=run, finished_at=None).exists():
             return stop(run, StopReason.SUPERSEDED)
-        if watch.not_before and watch.not_before > now:  # a webhook must not override a rate limit
-            return Wait((watch.not_before - now).total_seconds(), Status.WAITING)
         try:
             transition = step(run)
         except Setback as setback:
+            if isinstance(setback, Outage) or run.phase not in ("watch", "fix"):
+                watch.waiting_for = None
+                raise
             return _back_off(run, setback)
         watch.setbacks = 0
         if isinstance(transition, Next):
@@ -140,20 +141,11 @@ def _reason_of_phase(run: Run) -> StopReason:
     return _BY_PHASE[run.phase]
 
 
-def _try_to_begin(run: Run, step: Callable[[Run], Transition]) -> Transition:
-    try:
-        return step(run)
-    except Setback as setback:
-        note(run, f"{setback.message} Babysit keeps trying.")
-        return Wait(setback.after or settings.BABYSIT_POLL_SECONDS, Status.WAITING)
-
-
 def _back_off(run: Run, setback: Setback) -> Wait:
     watch = watch_of(run)
     if not watch.setbacks:
         note(run, f"{setback.message} Babysit keeps trying.")
-    seconds = setback.after or pacing.seconds_after_setback(run, watch)
+    seconds = pacing.seconds_after_setback(run, watch)
     watch.setbacks += 1
     watch.waiting_for = _reason_of_phase(run)
-    watch.not_before = timezone.now() + timedelta(seconds=seconds) if setback.after else None
     return Wait(seconds, Status.WAITING)

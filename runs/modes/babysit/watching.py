@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from pullsmith_wire.text import storable
-from runs.github import commits, pulls, reviews
+from runs.github import pulls, pushes, reviews
 from runs.github.checks import COPILOT
 from runs.github.pull_reader import read_pull
 from runs.github.pull_state import Check, PullState, Remark
@@ -37,9 +37,9 @@ def begin(run: Run) -> Transition:
     if pulls.is_from_fork(pull):
         return stop(run, StopReason.FORK_PR)
     progress.branch = progress.start_branch = pull["head"]["ref"]
-    commits.refuse_default_branch(run)
+    pushes.refuse_default_branch(run)
     take_branch(run)
-    head = progress.pushed_sha or progress.start_sha or commits.remote_head(run) or ""
+    head = progress.pushed_sha or progress.start_sha or pushes.remote_head(run) or ""
     pulls.set_draft(run, pull, is_draft=False)
     progress.watch = Watch(
         first_sha=head,
