@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from runs import modes
 from runs.capacity import admission
-from runs.engine import delays, lease, turns
+from runs.engine import budget, delays, lease, turns
 from runs.engine.delays import Repeat
 from runs.engine.endings import end_run, fail_run
 from runs.failures import Failure, Interrupted, Pending, Queued, Setback
@@ -72,6 +72,8 @@ def _execute(run: Run) -> Outcome:
             raise Queued("An earlier turn of this conversation is under way.")
         if run.started_at is None:
             _begin(run)
+        if run.phase in ("prepare", "clone") and not run.model_calls:
+            budget.require_money(run)  # others may have spent it while this run was in the queue
         return modes.step_of(run)(run)
     except Queued as reason:
         if run.progress.queued_because != str(reason):

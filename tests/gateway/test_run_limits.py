@@ -5,11 +5,14 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
+from runs.actions.start import start_run
 from runs.agent.pricing import worst_case
+from runs.engine import steps
 from runs.models import ModelCall, MonthlySpend, Run
 from tests.gateway.providers import FAMILIES
 from tests.standins.model import call
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash
+from tests.workspaces.samples import TASK, add_github_token, add_key
 
 
 def one_more_file(request):
@@ -117,3 +120,18 @@ def test_a_run_that_could_not_pay_for_one_call_is_refused(team, spent, settings,
         "has $0.010 left, and the next model call may cost $0.04" in reply.json()["fields"][field]
     )
     assert not Run.objects.filter(workspace=team.workspace).exists()
+
+
+@pytest.mark.parametrize("phase", ["prepare", "clone"])
+def test_a_run_whose_money_went_while_it_was_queued_is_not_cloned(owner, phase):
+    add_key(owner), add_github_token(owner)
+    run = start_run(owner, TASK)
+    Run.objects.filter(pk=run.pk).update(phase=phase)
+    owner.workspace.monthly_budget_usd = 0
+    owner.workspace.save()
+
+    steps.advance(str(run.pk))
+
+    run.refresh_from_db()
+    assert (run.status, run.error.code) == ("exhausted", "monthly_budget")
+    assert not run.attempts.exists()
