@@ -30,7 +30,7 @@ class Outputs(Delivery, Figures):
     model: str
     model_calls: int
     tokens: Tokens
-    cost: float | None  # None: the model has no known price
+    cost: float | None  # None: the model has no known price, and its provider named no bill
     provider_timing: Timing
 
 
@@ -95,7 +95,7 @@ def outputs_of(run: Run) -> Outputs:
             output=run.output_tokens,
             total=run.input_tokens + run.output_tokens,
         ),
-        cost=float(run.cost) if run.model_spec.prices else None,
+        cost=float(run.cost) if run.model_spec.prices or run.cost else None,
         provider_timing=Timing(start_time=start, end_time=end, duration=duration),
     )
 

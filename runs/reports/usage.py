@@ -23,7 +23,7 @@ _SUMS = {
     "runs": Count("pk"),
     "delivered": Count("pk", filter=Q(status__in=DELIVERED)),
     "fell_short": Count("pk", filter=Q(status__in=FELL_SHORT)),
-    "unpriced": Count("pk", filter=Q(model_spec__prices=[])),
+    "unpriced": Count("pk", filter=Q(model_spec__prices=[], cost=0)),
     "tokens": Sum(F("input_tokens") + F("output_tokens")),
     "cost": Sum("cost"),
 }

@@ -64,7 +64,7 @@ def dollars(amount: Decimal) -> str:
 
 @register.filter
 def cost(run: Run) -> str:
-    return dollars(run.cost) if run.model_spec.prices else "Unknown"
+    return dollars(run.cost) if run.model_spec.prices or run.cost else "Unknown"
 
 
 @register.filter

@@ -39,10 +39,11 @@ def test_it_calls_the_provider_in_its_own_way_and_meters_it(team, provider, name
     assert ("x-affinity" in run.script.requests[1].headers) == (provider == "mistral")
 
 
-def test_openrouter_is_charged_what_it_says_it_billed(team):
+@pytest.mark.parametrize("name", ["openai/gpt-5.4", "openrouter/auto"])
+def test_openrouter_is_charged_what_it_says_it_billed(team, name):
     replies = FIRST.but(billed=0.25), SECOND.but(billed=0.5)
 
-    run = team.run(*replies, provider="openrouter", model="openai/gpt-5.4")
+    run = team.run(*replies, provider="openrouter", model=name)
 
     assert (run.status, run.outputs["cost"]) == ("succeeded", 0.75), run
 
