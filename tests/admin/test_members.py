@@ -1,23 +1,40 @@
 from tests.admin.pages import bulk, errors, exists, page, save, signed_in
 from tests.support.team import make_member
 from tests.workspaces.samples import audited
-from workspaces.models import Membership
+from workspaces.models import Membership, User
 
 ADD = "/admin/workspaces/membership/add/"
 
 
-def test_a_member_is_added_by_address(visitor, ours, theirs):
+def test_an_admin_who_adds_an_address_only_invites_it(visitor, ours, theirs):
     assert theirs.user.email not in visitor.get(ADD).text
+    for email in (theirs.user.email, "nobody@example.com"):
+        reply = visitor.post(ADD, {"workspace": ours.workspace.pk, "email": email, "role": "admin"})
+
+        assert reply.context["sent"].link in reply.text
+        assert ours.workspace.invitation_set.get(email=email).role == "admin"
+        assert not ours.workspace.membership_set.filter(user__email=email).exists()
+
+
+def test_a_member_cannot_be_swapped_for_another_person(visitor, ours, theirs):
+    other = {"email": theirs.user.email, "user": theirs.user.pk}
+    save(visitor, page(ours.membership, "change"), role="member", **other)
+
+    assert not ours.workspace.membership_set.filter(user=theirs.user).exists()
+
+
+def test_a_superuser_adds_a_member_by_address(visitor, ours, theirs):
+    User.objects.filter(pk=ours.user.pk).update(is_superuser=True)
     save(visitor, ADD, workspace=ours.workspace.pk, email=theirs.user.email.upper(), role="viewer")
 
     assert ours.workspace.membership_set.get(user=theirs.user).role == "viewer"
     assert audited(ours.workspace) == ("member.added", ours.user.email, theirs.user.email)
 
 
-def test_an_unknown_or_repeated_address_shows_on_its_field(visitor, ours):
-    for email in ("nobody@example.com", ours.user.email):
-        form = {"workspace": ours.workspace.pk, "email": email, "role": "viewer"}
-        assert set(errors(visitor.post(ADD, form))) == {"email"}
+def test_a_members_address_is_refused_on_its_field(visitor, ours):
+    form = {"workspace": ours.workspace.pk, "email": ours.user.email, "role": "viewer"}
+
+    assert set(errors(visitor.post(ADD, form))) == {"email"}
 
 
 def test_a_role_is_changed(visitor, ours):

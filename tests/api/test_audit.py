@@ -16,6 +16,7 @@ def test_every_change_to_keys_blocks_members_and_policy_is_recorded(api, owner):
     block = f"/blocks/{api.create('/blocks', {'name': 'Fix', 'settings': {}})['id']}"
     api.patch(block, {"settings": {"draft": False}})
     api.delete(block)
+    owner.user.is_superuser = True
     member = add_member(owner, email=make_owner().user.email, role="viewer")
     change_role(owner, member, role="member")
     remove_member(owner, member)

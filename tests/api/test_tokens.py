@@ -6,7 +6,7 @@ from django.utils import timezone
 from tests.api.client import problems
 from tests.support.team import make_owner
 from tests.workspaces.samples import everything_stored
-from workspaces.actions.members import add_member, change_role, remove_member
+from workspaces.actions.members import change_role, remove_member
 from workspaces.actions.tokens import revoke_token
 from workspaces.errors import Forbidden
 from workspaces.models import ApiToken, User
@@ -37,7 +37,7 @@ def test_a_token_has_the_role_that_its_user_has_now(api, owner):
 def test_a_removed_members_token_stays_dead_when_they_return(api, owner):
     member = api.as_a("member")
     remove_member(owner, member.actor)
-    add_member(owner, email=member.actor.user.email, role="member")
+    owner.workspace.membership_set.create(user=member.actor.user, role="member")
 
     problems(member.get("/runs"), 401)
 
@@ -50,7 +50,7 @@ def test_a_deactivated_users_token_is_refused(api, owner):
 
 def test_a_token_serves_one_workspace_even_if_its_user_is_in_two(api, owner):
     other = make_owner()
-    add_member(other, email=owner.user.email, role="owner")
+    other.workspace.membership_set.create(user=owner.user, role="owner")
     api.workspace = other.workspace
 
     problems(api.get("/runs"), 404)

@@ -101,6 +101,8 @@ def test_an_admins_links_end_with_their_role(client, owner, fall):
 
 
 def test_a_copied_link_does_not_win_the_address(api, mail):
+    api.actor.user.is_superuser = True
+    api.actor.user.save()
     impostor = make_owner()
     email, path = invited(impostor)
     session = signed_up(path)
@@ -116,6 +118,16 @@ def test_a_copied_link_does_not_win_the_address(api, mail):
     assert authenticate_token(token) is None
     assert not user.socialaccount_set.exists()
     api.create("/members", {"email": email})
+
+
+def test_adding_a_member_through_the_api_needs_their_consent(api):
+    other = make_owner().user
+    reply = api.post("/members", {"email": other.email, "role": "viewer"})
+
+    assert reply.json()["isInvitation"]
+    assert not other.memberships.filter(workspace=api.workspace).exists()
+    signed_in(other).post(urlsplit(reply.json()["link"]).path)
+    assert other.memberships.get(workspace=api.workspace).role == "viewer"
 
 
 def test_an_address_is_confirmed_only_from_its_own_account(owner, mail):

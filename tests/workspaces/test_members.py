@@ -23,11 +23,20 @@ def test_below_admin_nobody_manages_members(owner, role):
 
 def test_an_admin_manages_everyone_but_owners(owner):
     admin = make_member(owner.workspace, "admin")
-    added = add_member(admin, email=f" {make_owner().user.email.upper()} ", role="viewer")
+    added = make_member(owner.workspace, "viewer")
     change_role(admin, added, role="admin")
     remove_member(admin, added)
 
     assert set(owner.workspace.membership_set.all()) == {owner, admin}
+
+
+def test_only_a_superuser_adds_someone_unasked(owner):
+    email = f" {make_owner().user.email.upper()} "
+
+    with pytest.raises(Forbidden):
+        add_member(owner, email=email, role="viewer")
+    owner.user.is_superuser = True
+    assert add_member(owner, email=email, role="viewer").role == "viewer"
 
 
 def test_only_an_owner_makes_or_unmakes_an_owner(owner):

@@ -13,7 +13,7 @@ from django.utils import timezone
 from pydantic import Field
 
 from workspaces.actions.audit import audit
-from workspaces.actions.members import require_say_over
+from workspaces.actions.members import add_member, require_say_over
 from workspaces.actions.onboarding import checked_email
 from workspaces.actions.rows import unique
 from workspaces.errors import Conflict, Forbidden, NotFound
@@ -45,6 +45,14 @@ def invite(actor: Membership, data: Mapping[str, Any]) -> Sent:
         raise Conflict(problem, fields={"email": problem})
     invitation = Invitation(workspace=actor.workspace, email=email, role=new.role)
     return _send(actor, invitation, "invitation.created")
+
+
+def add_or_invite(actor: Membership, data: Mapping[str, Any]) -> Membership | Sent:
+    """An admin's answer is the same for every address, so it does not tell who has an account."""
+    new = parse(NewInvitation, data)
+    if actor.user.is_superuser:
+        return add_member(actor, email=new.email, role=new.role)
+    return invite(actor, data)
 
 
 def resend_invitation(actor: Membership, invitation: Invitation) -> Sent:

@@ -2,7 +2,7 @@ from django.db import transaction
 
 from workspaces.actions.audit import audit
 from workspaces.actions.rows import unique
-from workspaces.errors import Conflict, Invalid, NotFound
+from workspaces.errors import Conflict, Forbidden, Invalid, NotFound
 from workspaces.models import ApiToken, Membership, Role, User, Workspace
 from workspaces.validation import Input
 
@@ -18,7 +18,10 @@ class RoleChange(Input):
 
 @transaction.atomic
 def add_member(actor: Membership, *, email: str, role: Role) -> Membership:
+    """Without the person's consent, so only for a superuser. Everyone else invites."""
     require_say_over(actor, role)
+    if not actor.user.is_superuser:
+        raise Forbidden("Only a superuser can add someone without an invitation.")
     user = User.objects.filter(email=email.strip().lower()).first()
     if user is None or not user.is_email_confirmed:
         raise Invalid({"email": "No account has confirmed this address. Invite it instead."})

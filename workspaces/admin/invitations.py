@@ -2,11 +2,10 @@ from typing import Any
 
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
 
 from workspaces.actions.invitations import invite, revoke_invitation
 from workspaces.admin.base import WorkspaceAdmin
-from workspaces.admin.members import RoleForm
+from workspaces.admin.members import RoleForm, show_link, with_its_link
 from workspaces.models import Invitation, Membership
 
 
@@ -20,15 +19,10 @@ class InvitationAdmin(WorkspaceAdmin):
     remove = staticmethod(revoke_invitation)
 
     def create(self, actor: Membership, data: dict[str, Any]) -> Invitation:
-        sent = invite(actor, data)
-        sent.invitation.sent = sent  # type: ignore[attr-defined]  # in memory, for `response_add`
-        return sent.invitation
+        return with_its_link(invite(actor, data))
 
     def response_add(self, request: HttpRequest, obj: Any, *args: Any) -> HttpResponse:
-        """A page, not a redirect with a message, which would store the link in a cookie."""
-        context = self.admin_site.each_context(request)
-        context |= {"title": "New invitation", "opts": self.opts, "sent": obj.sent}
-        return TemplateResponse(request, "admin/new_invitation.html", context)
+        return show_link(self.admin_site, request, obj)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         return ["workspace", "email", "role", *(["sent_by", "expires_at"] if obj else [])]

@@ -32,6 +32,13 @@ class SentView(InvitationView):
     was_mailed: bool
 
 
+class NewcomerView(MemberView):
+    is_invitation: bool  # then `id` is the invitation's, and the fields below are set
+    expires_at: datetime | None = None
+    link: str | None = None
+    was_mailed: bool | None = None
+
+
 @router.get("/members", auth=VIEWER, response=Page[MemberView])
 def list_members(request: Caller, slug: Slug, cursor: str = "", limit: Limit = 50) -> object:
     """Everyone in the workspace, with their role."""
@@ -39,12 +46,13 @@ def list_members(request: Caller, slug: Slug, cursor: str = "", limit: Limit = 5
     return page_of(rows, MemberView.of, cursor, limit)
 
 
-@router.post("/members", auth=ADMIN, response={201: MemberView}, openapi_extra=_NEWCOMER)
+@router.post("/members", auth=ADMIN, response={201: NewcomerView}, openapi_extra=_NEWCOMER)
 def add_member(request: Caller, slug: Slug) -> object:
-    """Add someone who has an account already. Anyone else needs an invitation."""
-    new = parse(invitations.NewInvitation, body_of(request))
-    member = members.add_member(request.auth, email=new.email, role=new.role)
-    return Status(201, MemberView.of(member))
+    """Invite someone, and reply with the link. A superuser adds an existing account at once."""
+    outcome = invitations.add_or_invite(request.auth, body_of(request))
+    if isinstance(outcome, Membership):
+        return Status(201, NewcomerView(**dict(MemberView.of(outcome)), is_invitation=False))
+    return Status(201, NewcomerView(**dict(_view_sent(outcome)), is_invitation=True))
 
 
 @router.get("/members/{id}", auth=VIEWER, response=MemberView)
