@@ -100,3 +100,14 @@ def test_a_linked_worktree_is_a_repository_too(team, account):
     assert results_of(run)[-1] == "feature"
     assert run.outputs["changedFiles"] == ["NOTES.md"]
     assert not (account.repo / "NOTES.md").exists()
+
+
+def test_a_secret_variable_is_in_no_argument_list_on_the_users_machine(team, account):
+    looking = bash('echo "$NPM_TOKEN" > value; cat "/proc/$PPID/cmdline" > arguments')
+
+    team.run(looking, DONE, env={"NPM_TOKEN": "t0ken-7Qx"}, **account.settings())
+
+    arguments = (account.repo / "arguments").read_text()
+    assert (account.repo / "value").read_text() == "t0ken-7Qx\n"
+    assert "PULLSMITH_RUN" in arguments
+    assert "t0ken-7Qx" not in arguments

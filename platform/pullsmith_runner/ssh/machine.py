@@ -63,9 +63,14 @@ class Machine:
         sink: Sink | None = None,
         limit: float = 1024 * 1024,
         seconds: float | None = 60,
+        exports: str = "",
     ) -> Result:
-        """Without `stdin`, the command is killed when this call ends in any way."""
-        line = _as_one_line(command, _SCRIPTS["leash"] if stdin is None else 'exec "$@"')
+        """Without `stdin`, the command is killed when this call ends in any way.
+
+        `exports` travel in the environment, because every user of the machine can read arguments.
+        """
+        launcher = _SCRIPTS["leash"] if stdin is None else 'exec "$@"'
+        line = _as_one_line(command, f"export PULLSMITH_EXPORTS={shlex.quote(exports)}\n{launcher}")
         output = bytearray()
         try:
             async with self._channels:

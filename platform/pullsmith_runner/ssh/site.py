@@ -6,6 +6,7 @@ import json
 import math
 import posixpath
 import secrets
+import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path, PurePosixPath
@@ -34,6 +35,7 @@ _GIT_SECONDS = 900
 _MAKE_FOLDERS = """umask 077 && cd "$(mktemp -d "${TMPDIR:-/tmp}/pullsmith.XXXXXXXX")" &&
 mkdir -p agent/home ours/home && printf %s "$(pwd -P)" """
 _IN_SHELL = """exec 2>&1; cd "$1" || exit
+eval "$PULLSMITH_EXPORTS" 2> /dev/null; unset PULLSMITH_EXPORTS
 command -v bash > /dev/null && exec bash -c "$2"; exec sh -c "$2" """
 
 
@@ -52,7 +54,7 @@ class Remote:
         self._pi = BarePi(settings, gateway)
         self._machine: Machine | None = None
         self._is_prepared = asyncio.Event()
-        self._variables: list[str] = []
+        self._exports = ""
         self._repo_path, self._has_shell = "", False
         self.model_url = ""
         with suppress(OSError, ValueError):
@@ -69,7 +71,7 @@ class Remote:
     async def prepare(self, job: Job) -> str:
         remote, machine = job["remote"], await self._connect()
         self._repo_path = remote["repo_path"]
-        self._variables = [f"{name}={value}" for name, value in job["env"].items()]
+        self._exports = _as_exports(job["env"])
         facts = await machine.probe(self._repo_path)
         self._has_shell = facts["confinement"] != "none" or remote["allow_unconfined_shell"]
         folder = _succeeded(await machine.run(["sh", "-c", _MAKE_FOLDERS])).text
@@ -84,8 +86,9 @@ class Remote:
         if not self._has_shell:
             raise Failed("shell_unconfined", "That machine has no means to confine a shell.")
         inner = ["sh", "-c", _IN_SHELL, "shell", self._state["facts"]["root"], command]
-        inner = ["env", f"PULLSMITH_RUN={self._state['mark']}", *self._variables, *inner]
-        return await self._run("agent", inner, sink=sink, limit=math.inf, seconds=seconds)
+        inner = ["env", f"PULLSMITH_RUN={self._state['mark']}", *inner]
+        bounds: dict[str, Any] = {"limit": math.inf, "seconds": seconds}
+        return await self._run("agent", inner, sink=sink, exports=self._exports, **bounds)
 
     async def snapshot(self, job: Job, scope: Scope, most_bytes: int, sink: Sink) -> Result:
         """The scope makes no difference: what the agent sets aside stays on the user's machine."""
@@ -180,6 +183,11 @@ class Remote:
         if self._machine:
             self._machine.connection.close()
             self._machine = None
+
+
+def _as_exports(variables: Mapping[str, str]) -> str:
+    """With `command`, a name that the shell keeps for itself, such as UID, is not fatal."""
+    return "\n".join(f"command export {name}={shlex.quote(v)}" for name, v in variables.items())
 
 
 def _succeeded(result: Result) -> Result:
