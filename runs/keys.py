@@ -11,6 +11,7 @@ from pullsmith_wire.ssh_address import parse_target
 from runs.failures import Failure
 from runs.models import Run
 from runs.models.settings import Settings
+from runs.variables.hiding import Hidden
 from workspaces.models import Credential
 from workspaces.redaction import Redactor
 from workspaces.sealing import Unreadable, unseal
@@ -77,12 +78,11 @@ def stored_login(credential: Credential) -> SshLogin:
 
 def settings_of(run: Run) -> Settings:
     """The run's settings, with the real values of those that are shown redacted."""
-    return run.settings
-
-
-def env_of(run: Run) -> dict[str, str]:
-    """The variables that the run's commands get."""
-    return settings_of(run).env
+    try:
+        hidden = Hidden.unsealed(run.hidden_sealed)
+    except Unreadable as error:
+        raise Failure(error.code, error.message) from None
+    return Settings.model_validate(hidden.reveal(run.settings.model_dump()))
 
 
 def with_secrets(job: dict[str, Any], run: Run) -> dict[str, Any]:
@@ -114,7 +114,7 @@ def redactor_for(run: Run) -> Redactor:
         # What cannot be read was not used either, and the run must still be able to say so.
         with suppress(Unreadable):
             secrets += unseal(sealed).values()
-    return Redactor(secrets)
+    return Redactor(secrets, Hidden.if_readable(run.hidden_sealed).secrets)
 
 
 def _key(run: Run, setting: str, credential: Credential | None, provider: str) -> Key:

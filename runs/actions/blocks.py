@@ -10,6 +10,13 @@ from runs.actions.removal import delete_unless_used
 from runs.actions.tags import has_tag
 from runs.models import Block
 from runs.models.settings import SECRET_NAMES, Secrets, Settings
+from runs.variables.hiding import (
+    Hidden,
+    hide_settings,
+    lacking,
+    require_secrets,
+    with_variables_read,
+)
 from workspaces.actions.audit import audit
 from workspaces.actions.rows import lock, unique
 from workspaces.errors import Invalid
@@ -85,6 +92,13 @@ def split_secrets(data: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, An
     return settings, {name: value for name, value in data.items() if name in SECRET_NAMES}
 
 
+def override(block: Block | None, overrides: Mapping[str, Any]) -> tuple[dict[str, Any], Hidden]:
+    """The settings with their secrets. An override may repeat a variable as the block shows it."""
+    saved, sealed = (block.settings, block.hidden_sealed) if block else ({}, "")
+    stored = Hidden.unsealed(sealed)
+    return stored.keep_in(with_variables_read(saved | dict(overrides)), saved), stored
+
+
 def carry_secrets(
     stored: Mapping[str, str], before: Mapping[str, Any], changes: Mapping[str, Any]
 ) -> Secrets:
@@ -113,7 +127,7 @@ def _apply(change: BlockChange, block: Block) -> None:
 
 
 def _check_untagged(data: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:
-    given = without_blanks(data)
+    given = with_variables_read(without_blanks(data))
     # A setting with a tag can only be checked once a run has filled it in.
     tagged = {
         name: given[name] for name in given if name in _SETTING_NAMES and has_tag(given[name])
@@ -144,4 +158,20 @@ def _set_settings(block: Block, data: Mapping[str, Any]) -> None:
         # Written down, so that no later change of model can lead the key to someone else.
         kept_provider = None if "apiKey" in typed else block.settings.get("provider")
         settings["provider"] = kept_provider or choose_provider(block.workspace, checked, secrets)
-    block.settings, block.sealed = settings, seal(secrets.model_dump(exclude_none=True))
+    block.sealed = seal(secrets.model_dump(exclude_none=True))
+    _store_settings(block, settings)
+
+
+def _store_settings(block: Block, settings: dict[str, Any]) -> None:
+    stored = Hidden.if_readable(block.hidden_sealed)
+    real = stored.keep_in(settings, block.settings)
+    # A copy or an import comes without its secrets, and may wait for them.
+    if not block._state.adding:
+        require_secrets(real, excused=still_lacking(block) if lacking(real) else ())
+    block.settings, hidden = hide_settings(real, stored.secrets)
+    block.hidden_sealed = hidden.sealed()
+
+
+def still_lacking(block: Block) -> list[str]:
+    """The places whose secret was never entered into this block."""
+    return lacking(Hidden.unsealed(block.hidden_sealed).reveal(block.settings))

@@ -1,9 +1,10 @@
 """Turns settings into a run that is ready to queue, or names the setting that is wrong."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.utils.text import Truncator
+from pydantic.alias_generators import to_snake
 
 from runs import sandboxes
 from runs.actions import choices
@@ -14,9 +15,12 @@ from runs.keys import redactor_for
 from runs.models import Run
 from runs.models.records import FrozenSkill, Skills
 from runs.models.settings import REQUIRED_BY, USED_BY, Mode, Secrets, Settings
+from runs.variables.hiding import hide_settings
+from runs.variables.recognition import without_evident_secrets
 from workspaces import tool_names
 from workspaces.errors import Invalid
 from workspaces.models import Membership, Skill, Workspace
+from workspaces.redaction import Labelled
 from workspaces.sealing import seal
 from workspaces.validation import parse
 
@@ -27,7 +31,10 @@ _HINTS = {
 }
 
 
-def build_run(actor: Membership, given: Mapping[str, Any], secrets: Secrets) -> Run:
+def build_run(
+    actor: Membership, given: Mapping[str, Any], secrets: Secrets, known: Iterable[Labelled] = ()
+) -> Run:
+    """`known` are the secrets that were found in these settings when they were stored."""
     settings = _check(given)
     run = Run(workspace=actor.workspace, started_by=actor.user, mode=settings.mode)
     run.takes_messages = settings.mode != Mode.BABYSIT
@@ -40,16 +47,24 @@ def build_run(actor: Membership, given: Mapping[str, Any], secrets: Secrets) -> 
     elif problem := sandboxes.known_problem():
         raise Invalid({"mode": f"{settings.mode.label} needs a sandbox. {problem}"})
     _check_tools(run.workspace, settings)
-    run.settings = settings
-    # A key pasted into the task must reach neither the model nor the database.
-    run.settings = settings.model_copy(update={"task": redactor_for(run).redact(settings.task)})
+    _freeze_settings(run, settings, known)
     run.title = title_for(run.settings)
     return run
 
 
 def title_for(settings: Settings) -> str:
     untitled = f"{settings.mode.label}: {settings.repository}#{settings.pull_number}"
-    return Truncator(settings.task.partition("\n")[0].strip() or untitled).chars(120)[:200]
+    # The title also names the branch, and may become the commit's subject.
+    first_line = without_evident_secrets(settings.task.partition("\n")[0].strip())
+    return Truncator(first_line or untitled).chars(120)[:200]
+
+
+def _freeze_settings(run: Run, settings: Settings, known: Iterable[Labelled]) -> None:
+    shown, hidden = hide_settings(settings.model_dump(by_alias=True), known)
+    fields = {to_snake(name): value for name, value in shown.items()}
+    run.settings, run.hidden_sealed = settings.model_copy(update=fields), hidden.sealed()
+    # A key pasted into the task must reach neither the model nor the database.
+    run.settings.task = redactor_for(run).redact(run.settings.task)
 
 
 def _check(given: Mapping[str, Any]) -> Settings:

@@ -18,6 +18,7 @@ from runs.models.settings import Mode, Secrets
 from runs.modes import follow
 from runs.modes.babysit.stopping import is_babysitting
 from runs.queue import wake
+from runs.variables.hiding import Hidden
 from workspaces.errors import Conflict
 from workspaces.models import Membership, Role, Skill
 from workspaces.sealing import unseal
@@ -84,9 +85,10 @@ def send_message(
 
 def _follow_up(actor: Membership, earlier: Run, changes: dict[str, Any]) -> Run:
     # The provider is spelled out, so that a key that was typed in goes where it went before.
-    settings = earlier.settings.model_dump(exclude_defaults=True)
+    hidden = Hidden.unsealed(earlier.hidden_sealed)
+    settings = hidden.reveal(earlier.settings.model_dump(exclude_defaults=True))
     settings |= {"provider": earlier.model_spec.provider, **_present_names(earlier), **changes}
-    run = build_run(actor, settings, parse(Secrets, unseal(earlier.sealed)))
+    run = build_run(actor, settings, parse(Secrets, unseal(earlier.sealed)), hidden.secrets)
     run.block, run.follows = earlier.block, earlier
     if run.mode in (Mode.CREATE_PR, Mode.UPDATE_PR) and earlier.mode != Mode.REVIEW:
         if earlier.is_finished:

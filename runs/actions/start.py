@@ -7,7 +7,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from runs.actions.blocks import carry_secrets, split_secrets
+from runs.actions.blocks import carry_secrets, override, split_secrets
 from runs.actions.building import build_run
 from runs.actions.conversations import join_conversation
 from runs.actions.idempotency import KeyReused, check_key
@@ -19,6 +19,7 @@ from runs.models import Block, Run
 from runs.models.records import Origin
 from runs.queue import wake
 from runs.trace import record
+from runs.variables.hiding import require_secrets
 from workspaces.access import access
 from workspaces.errors import Conflict, Invalid, NotFound
 from workspaces.models import Credential, Membership, Role
@@ -71,8 +72,9 @@ def _from_request(actor: Membership, request: Mapping[str, Any]) -> Run:
     block = _find_block(actor, request.get("blockId"))
     saved = block.settings if block else {}
     secrets = carry_secrets(block.reveal() if block else {}, saved, overrides)
-    given = fill_tags(saved | split_secrets(overrides)[0], request.get("input"))
-    run = build_run(actor, given, secrets)
+    settings, hidden = override(block, split_secrets(overrides)[0])
+    require_secrets(settings)
+    run = build_run(actor, fill_tags(settings, request.get("input")), secrets, hidden.secrets)
     run.block = block
     return run
 

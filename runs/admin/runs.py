@@ -16,6 +16,7 @@ from runs.actions.stop import stop_run
 from runs.admin.links import link_to
 from runs.models import Block, Event, Run, Status
 from runs.models.settings import SECRET_NAMES
+from runs.variables.typed import json_without_secrets
 from workspaces.admin.base import WorkspaceAdmin
 from workspaces.admin.forms import CODE_STYLE, ActionForm
 from workspaces.json_input import read_object
@@ -44,7 +45,7 @@ class SettingsField(forms.CharField):
         """Stored settings hold no secret. What was typed comes back with its secrets blank."""
         if isinstance(value, dict):
             return json.dumps(value, indent=2, ensure_ascii=False)
-        return _TYPED_SECRET.sub(r'\1""', value or "")
+        return json_without_secrets(_TYPED_SECRET.sub(r'\1""', value or ""))
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return self.prepare_value(initial).split() != (data or "").split()
@@ -58,7 +59,8 @@ class BlockForm(ActionForm):
         help_text=(
             'JSON, as the API takes it: {"repo": "acme/shop", "task": "Fix &lt;start.input&gt;"}. '
             f"A secret ({', '.join(sorted(SECRET_NAMES))}) is encrypted and never shown again, "
-            "so enter it anew after an error. Left out or blank, it is kept; null removes it."
+            "so enter it anew after an error. Left out or blank, it is kept; null removes it. "
+            "A credential in env shows as [redacted]: leave that as it is to keep it."
         ),
     )
 

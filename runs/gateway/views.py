@@ -13,7 +13,7 @@ from runs.database.threads import in_database
 from runs.failures import Failure
 from runs.gateway import intake, orders, screenshots, tool_calls, uploads
 from runs.gateway.door import door, json_in
-from runs.keys import env_of, redactor_for, ssh_login
+from runs.keys import redactor_for, ssh_login, with_secrets
 from runs.models import Attempt, SetupCache, Work
 from runs.storage.downloads import download, send_file
 from runs.storage.transfers import in_transfer
@@ -34,7 +34,7 @@ def job(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     Attempt.objects.filter(pk=attempt.pk, launched_at=None).update(launched_at=timezone.now())
     stored = redactor_for(attempt.run).clean(attempt.job, _UNCUT)
     # A job is stored, so the variables that are secret join it only now.
-    return JsonResponse(stored | {"env": env_of(attempt.run) if "reading" not in stored else {}})
+    return JsonResponse(stored if "reading" in stored else with_secrets(stored, attempt.run))
 
 
 @door("GET", hurried=True)

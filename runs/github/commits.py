@@ -1,5 +1,7 @@
 """Makes one commit from the agent's patch."""
 
+from functools import partial
+
 from runs.github.fetch import require_commit
 from runs.github.mirror import GitFailed, Mirror
 from runs.github.writes import withhold_secrets
@@ -14,7 +16,8 @@ def make_commit(run: Run, work: Work, message: str, *, parent: str = "") -> str:
     """Return the raw commit object. Stored, it lets any host push the very same commit."""
     mirror, identity = Mirror(run), run.progress.identity
     tree, parent = build_tree(run, mirror, work), parent or work.base_sha
-    withhold_secrets(run, "The change", message, *_new_content(mirror, parent, tree))
+    contents, is_published = _new_content(mirror, parent, tree), partial(_holds, mirror, parent)
+    withhold_secrets(run, "The change", message, *contents, is_published=is_published)
     people = {
         f"GIT_{role}_{part}": value
         for role in ("AUTHOR", "COMMITTER")
@@ -52,6 +55,16 @@ def build_tree(run: Run, mirror: Mirror, work: Work) -> str:
         if changes := patch.read():  # git refuses an empty patch
             mirror.git("apply", "--cached", "--whitespace=nowarn", stdin=changes, variables=index)
         return mirror.git("write-tree", variables=index).decode().strip()
+
+
+def _holds(mirror: Mirror, commit: str, text: str) -> bool:
+    """Whether its files have every line of the text, which must not go into an argument."""
+    try:
+        for line in filter(None, text.splitlines()):
+            mirror.git("grep", "--quiet", "--fixed-strings", "-f", "-", commit, stdin=line.encode())
+    except GitFailed:
+        return False
+    return True
 
 
 def _new_content(mirror: Mirror, base: str, tree: str) -> list[bytes]:

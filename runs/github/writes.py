@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from django.conf import settings
 from django.utils import timezone
+from django.utils.encoding import force_bytes
 
 from runs.failures import Failure, Outage, Pending
 from runs.github.client import RateLimited, Refused
@@ -39,10 +40,16 @@ def write_once(
         raise
 
 
-def withhold_secrets(run: Run, what: str, *contents: str | bytes) -> None:
+def withhold_secrets(
+    run: Run,
+    what: str,
+    *contents: str | bytes,
+    is_published: Callable[[str], bool] = lambda _: False,
+) -> None:
     redactor = redactor_for(run)
-    if any(redactor.finds_secret_in(c if isinstance(c, bytes) else c.encode()) for c in contents):
+    if any(redactor.finds_secret_in(force_bytes(one), is_published) for one in contents):
         raise Failure(
             "secret_in_work",
-            f"{what} contains one of this run's own keys, so it was not sent to GitHub.",
+            f"{what} contains one of this run's own keys or secret variables, so it was not sent "
+            "to GitHub. Take the value out, or continue the run and ask the agent to.",
         )

@@ -10,6 +10,7 @@ class Block(Owned):
     name = models.CharField(max_length=100)
     settings = models.JSONField(default=dict, blank=True)
     sealed = models.TextField(editable=False, blank=True)
+    hidden_sealed = models.TextField(editable=False, blank=True)  # what `settings` shows redacted
     updated_at = models.DateTimeField(auto_now=True)
 
     class Meta:

@@ -52,6 +52,7 @@ class Run(Owned):
         Conversation, on_delete=models.SET_NULL, null=True, blank=True, related_name="runs"
     )
     sealed = models.TextField(editable=False, blank=True)
+    hidden_sealed = models.TextField(editable=False, blank=True)  # what `settings` shows redacted
     model_credential = models.ForeignKey(Credential, models.SET_NULL, null=True, related_name="+")
     github_credential = models.ForeignKey(Credential, models.SET_NULL, null=True, related_name="+")
     search_credential = models.ForeignKey(Credential, models.SET_NULL, null=True, related_name="+")

@@ -1,15 +1,17 @@
 """The kinds of value that settings take, and the words in which each refuses a bad one."""
 
-import json
 import posixpath
 import re
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
+from runs.models.env_lines import as_text, is_name, read_lines
+
 OWNER = re.compile(r"[A-Za-z0-9_-]{1,60}")
 REPO = re.compile(r"(?!\.\.?$)[A-Za-z0-9._-]{1,100}")
 NOT_A_REPOSITORY = "Give the repository as owner/name or as its GitHub address."
+ENTER_AGAIN = "[enter again]"  # what a refused form shows in place of a secret
 
 _NOT_A_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[/-]|[/.]$")
 _OUR_VARIABLES = ("HOME", "REPO", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
@@ -65,9 +67,12 @@ def _check_host(entry: str) -> str:
 
 
 def _check_env(variables: dict[str, str]) -> dict[str, str]:
-    for name in variables:
-        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-            raise ValueError(f"{name[:40]!r} is not the name of a variable.")
+    for number, (name, value) in enumerate(variables.items(), 1):
+        # What stands in the place of a name may be a secret, so it is not quoted.
+        if not is_name(name):
+            raise ValueError(f"Use only letters, digits and _ in the name of variable {number}.")
+        if value == ENTER_AGAIN:
+            raise ValueError(f"Enter the value of {name} again.")
         if name.upper() in _OUR_VARIABLES or name.startswith("PI_"):
             raise ValueError(f"{name} is the sandbox's own, and cannot be set.")
     if sum(len(name) + len(value.encode()) for name, value in variables.items()) > 32_000:
@@ -78,17 +83,13 @@ def _check_env(variables: dict[str, str]) -> dict[str, str]:
 def _read_env(value: Any) -> Any:
     """Also as the lines of a .env file."""
     if isinstance(value, dict):
-        return {n: v if isinstance(v, str) else json.dumps(v) for n, v in value.items()}
-    if not isinstance(value, str):
-        return value
-    lines = (line.strip().removeprefix("export ") for line in value.lstrip("\ufeff").splitlines())
-    pairs = [line.partition("=") for line in lines if line and not line.startswith("#")]
-    if not all(equals for _, equals, _ in pairs):
-        raise ValueError("Write one NAME=value on each line.")
-    return {n.strip(): re.sub(r"""^(["'])(.*)\1$""", r"\2", v.strip()) for n, _, v in pairs}
+        return {name: as_text(item) for name, item in value.items()}
+    return read_lines(value) if isinstance(value, str) else value
 
 
-def _with_unix_line_ends(command: str) -> str:
+def _check_command(command: str) -> str:
+    if command == ENTER_AGAIN:
+        raise ValueError("Enter this command again.")
     return command.replace("\r\n", "\n")  # as a browser sends a text area; bash would choke
 
 
@@ -102,7 +103,7 @@ def _check_mentions(mentions: list[str]) -> list[str]:
 
 Untrimmed = Annotated[str, StringConstraints(strip_whitespace=False, max_length=1000)]
 Names = Annotated[list[str], BeforeValidator(split_names)]
-Command = Annotated[str, Field(max_length=20_000), AfterValidator(_with_unix_line_ends)]
+Command = Annotated[str, Field(max_length=20_000), AfterValidator(_check_command)]
 Env = Annotated[dict[str, str], BeforeValidator(_read_env), AfterValidator(_check_env)]
 Branch = Annotated[str, Field(max_length=240), AfterValidator(_check_branch)]
 Hosts = Annotated[list[Annotated[str, AfterValidator(_check_host)]], BeforeValidator(split_names)]

@@ -87,7 +87,7 @@ class Settings(Input):
     conversation_id: str = Field("", max_length=200, description="Any text. Created on first use.")
 
     setup_command: Command = Field("", description="Runs before the agent. Its result is cached.")
-    env: Env = Field({}, description="Variables that the agent can read, so no secrets.")
+    env: Env = Field({}, description="For the agent's commands. Credentials are sealed.")
     browser: bool | None = Field(None, description="Default: on when writing code, if possible.")
     verify_command: Command = Field("", description="Must exit with 0 for the run to succeed.")
     max_reflections: int = Field(2, ge=0, le=10, description="Tries to fix a failing verify.")

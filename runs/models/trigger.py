@@ -84,6 +84,7 @@ class Trigger(Owned):
     cron = models.CharField(max_length=200, blank=True)
     timezone = models.CharField("time zone", max_length=64, default="UTC")
     input = models.JSONField(default=dict, blank=True)
+    hidden_sealed = models.TextField(editable=False, blank=True)  # what `input` shows redacted
 
     sealed = models.TextField(editable=False, blank=True)
 

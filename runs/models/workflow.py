@@ -33,6 +33,7 @@ class StepTerms(models.Model):
     position = models.PositiveSmallIntegerField()
     name = models.CharField(max_length=40)
     settings = models.JSONField(default=dict)
+    hidden_sealed = models.TextField(editable=False, blank=True)  # what `settings` shows redacted
     for_each = models.JSONField(null=True)  # a tag or a list; None: the step runs once
     concurrency = models.PositiveSmallIntegerField()
     max_items = models.PositiveSmallIntegerField()
@@ -69,6 +70,7 @@ class WorkflowRun(Owned):
     name = models.CharField(max_length=100)
     started_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True)
     input = models.JSONField(null=True)
+    hidden_sealed = models.TextField(editable=False, blank=True)  # what `input` shows redacted
     origin = record_field(Origin)
     idempotency_key = models.CharField(max_length=255, blank=True)
     request_digest = models.CharField(max_length=64, blank=True)
@@ -150,6 +152,7 @@ class StepItem(models.Model):
     step = models.ForeignKey(StepRun, models.CASCADE, related_name="items")
     index = models.PositiveSmallIntegerField()
     value = models.JSONField(null=True)
+    hidden_sealed = models.TextField(editable=False, blank=True)  # what `value` shows redacted
     run = models.OneToOneField(Run, models.RESTRICT, null=True, related_name="step_item")
     problem = models.TextField(blank=True)  # why its run could not start
 

@@ -11,6 +11,7 @@ from runs.models import Attempt, Run
 from runs.models.attempt import Description
 from runs.modes import follow
 from runs.storage.work import left_out_of
+from runs.variables.recognition import without_evident_secrets
 
 _SUBJECT_LENGTH = 72
 _MOST_COMMANDS = 20
@@ -37,7 +38,7 @@ def body(run: Run) -> str:
     task = "\n".join(f"> {line}" for line in shorten(_paragraphs([*tasks]), 8000).splitlines())
     sections = [summary, f"### Task\n\n{task}", _commands(run)]
     evidence = verification(run) if run.delivery.verified else ""
-    told = defuse(_paragraphs(sections))
+    told = defuse(without_evident_secrets(_paragraphs(sections)))
     return _paragraphs([warning, missing, closes, told, evidence, footer(run, "Written")])
 
 

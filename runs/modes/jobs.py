@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pullsmith_wire.protocol import Checkout, Job, Verify
 from pullsmith_wire.text import shorten
 from runs.agent import memory, prompt
+from runs.agent.approvals import gated_tools
 from runs.agent.catalog import entry_for_pi
 from runs.failures import Failure
 from runs.models import Run
@@ -12,6 +13,7 @@ from runs.modes import follow
 from runs.sandboxes import network
 from runs.tools.base import Arguments
 from runs.tools.search import WebSearch
+from workspaces.redaction import REDACTED
 
 TOO_LARGE = (
     "The first prompt does not fit the model's window. Shorten the task or the skills, or set "
@@ -43,11 +45,11 @@ def make_job(
         ),
         model=entry_for_pi(run.model_spec),
         thinking_level=settings.thinking_level,
-        instructions=prompt.join(*instructions),
+        instructions=prompt.join(*instructions, _about_secret_variables(run)),
         prompt=message,
         builtin_tools=list(builtin_tools),
         tools=[tool.spec() for tool in tools],
-        gated=list(settings.require_approval),
+        gated=gated_tools(settings.require_approval),
         env=settings.env,
         network=network.policy_for(settings),
         keeps_work=keeps_work,
@@ -79,6 +81,11 @@ def skills_of(run: Run) -> str:
 def context_of(run: Run) -> list[str]:
     """What follows the operating rules in a conversation's turn, from stable to changing."""
     return [skills_of(run), memory.section(run)]
+
+
+def _about_secret_variables(run: Run) -> str:
+    names = sorted(name for name, value in run.settings.env.items() if REDACTED in value)
+    return prompt.render("secret_variables", names=", ".join(names)) if names else ""
 
 
 def _asked_of(run: Run) -> list[str]:

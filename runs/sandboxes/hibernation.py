@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from runs import sandboxes
 from runs.failures import Failure
-from runs.keys import env_of
+from runs.keys import settings_of
 from runs.models import Run, Sandbox
 
 logger = logging.getLogger(__name__)
@@ -19,10 +19,10 @@ logger = logging.getLogger(__name__)
 
 def fingerprint(run: Run) -> str:
     """Everything that shapes a sandbox's disk, apart from the commit."""
-    settings = run.settings
+    settings = settings_of(run)
     shape = [
         *(run.progress.repository.lower(), sandboxes.image()),
-        *(settings.setup_command, env_of(run), settings.network, sorted(settings.network_hosts)),
+        *(settings.setup_command, settings.env, settings.network, sorted(settings.network_hosts)),
     ]
     return hashlib.sha256(json.dumps(shape, sort_keys=True).encode()).hexdigest()
 

@@ -9,17 +9,20 @@ from django.utils import timezone
 from pydantic.alias_generators import to_camel
 
 from runs.actions.idempotency import check_key
+from runs.actions.inputs import hide_stored_input
 from runs.models import Block, Trigger, Workflow
 from runs.models.trigger import Firing, Kind, Polling
 from runs.triggers import log
 from runs.triggers.fields import COMMON, REQUIRED_BY, USED_BY, NewTrigger, TriggerChange
 from runs.triggers.github.connection import credential_of
 from runs.triggers.schedule import next_time
+from runs.variables.hiding import Hidden
 from workspaces.access import access
 from workspaces.actions.audit import audit
 from workspaces.actions.rows import lock, unique
 from workspaces.errors import Conflict, Invalid, NotFound
 from workspaces.models import Membership, Role
+from workspaces.redaction import REDACTED
 from workspaces.sealing import seal
 from workspaces.validation import parse
 
@@ -93,8 +96,10 @@ def _require_enabled(trigger: Trigger) -> None:
 
 def _apply(actor: Membership, change: TriggerChange, trigger: Trigger) -> None:
     before = None if trigger._state.adding else _what_it_waits_for(trigger)
+    shown_input = trigger.input
     _set_fields(change, trigger)
     _set_target(actor, change, trigger)
+    _hide_input(trigger, shown_input)
     _set_member(actor, trigger)
     if trigger.kind == Kind.GITHUB and trigger.enabled:
         credential_of(trigger)
@@ -129,6 +134,26 @@ def _set_target(actor: Membership, change: TriggerChange, trigger: Trigger) -> N
         trigger.block, trigger.workflow = _find(actor, Block, change.block_id), None
     if change.workflow_id:
         trigger.block, trigger.workflow = None, _find(actor, Workflow, change.workflow_id)
+
+
+def _hide_input(trigger: Trigger, shown_before: Any) -> None:
+    stored = Hidden.if_readable(trigger.hidden_sealed)
+    real = stored.keep_in(trigger.input, shown_before)
+    if places := stored.lost_in(real):
+        raise Invalid(
+            {"input": f"{places[0]} has {REDACTED} in place of a secret. Enter it again."}
+        )
+    trigger.input, hidden = hide_stored_input(real, _settings_of_target(trigger), stored.secrets)
+    # What no key opens is kept, in case the key is put back.
+    if trigger.input != shown_before or hidden.texts:
+        trigger.hidden_sealed = hidden.sealed()
+
+
+def _settings_of_target(trigger: Trigger) -> list[dict[str, Any]]:
+    if trigger.workflow:
+        steps = trigger.workflow.steps.select_related("block")
+        return [step.block.settings | step.settings for step in steps]
+    return [trigger.block.settings] if trigger.block else []
 
 
 def _find(actor: Membership, model: type[Target], row_id: str) -> Target:

@@ -12,6 +12,7 @@ from runs.models import Trigger
 from runs.models.records import Origin
 from runs.models.trigger import Firing
 from runs.triggers.errors import Skip
+from runs.variables.hiding import Hidden
 from runs.workflows.actions import start_workflow
 from workspaces.errors import Conflict
 from workspaces.models import Membership
@@ -42,6 +43,7 @@ def start(
 ) -> None:
     """`overrides` are for a block. A workflow's steps take what they need from the input."""
     trigger, origin = firing.trigger, origin_of(firing, issue)
+    run_input = Hidden.unsealed(trigger.hidden_sealed).keep_in(run_input, trigger.input)
     if trigger.workflow:
         key = f"trigger:{firing.pk}"
         firing.workflow_run = start_workflow(

@@ -61,13 +61,14 @@ def add_block(request: Visit) -> HttpResponse:
 def duplicate_block(request: Visit, id: UUID) -> HttpResponse:
     block = access(request.actor, Block, id)
     name = f"Copy of {block.name}"[:100]
-    return _add(request, name, block.settings, lacks_secrets=bool(block.secret_names))
+    lacks_secrets = bool(block.secret_names or block.hidden_sealed)
+    return _add(request, name, block.settings, lacks_secrets=lacks_secrets)
 
 
 @workspace_page(Role.MEMBER, FORM)
 def save_as_block(request: Visit, id: UUID) -> HttpResponse:
     run = access(request.actor, Run, id)
-    lacks_secrets = bool(unseal(run.sealed))
+    lacks_secrets = bool(unseal(run.sealed) or run.hidden_sealed)
     return _add(request, run.title[:100], _reusable_settings(run), lacks_secrets=lacks_secrets)
 
 

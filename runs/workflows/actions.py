@@ -9,12 +9,20 @@ from django.utils.crypto import salted_hmac
 from pydantic import Field
 
 from runs.actions.idempotency import KeyReused, check_key
+from runs.actions.inputs import hide_stored_input
 from runs.actions.pasted import without_blanks
 from runs.actions.removal import delete_unless_used
 from runs.actions.stop import stop_run
 from runs.models import Block, Status
 from runs.models.records import Ending, Origin
 from runs.models.workflow import StepRun, Workflow, WorkflowRun, WorkflowStep
+from runs.variables.hiding import (
+    Hidden,
+    hide_settings,
+    lacking,
+    require_secrets,
+    with_variables_read,
+)
 from runs.workflows import definition
 from runs.workflows.definition import NewStep, NewWorkflow, WorkflowChange, at
 from runs.workflows.freezing import freeze_steps
@@ -106,29 +114,53 @@ def _apply(change: WorkflowChange, workflow: Workflow) -> None:
     with unique("name", f"A workflow named {workflow.name} exists already."):
         workflow.save()
     if change.steps is not None:
-        workflow.steps.all().delete()
-        for position, step in enumerate(change.steps):
-            with at(f"steps[{position}]"):
-                _add_step(workflow, step, [earlier.name for earlier in change.steps[:position]])
+        _replace_steps(workflow, change.steps)
 
 
-def _add_step(workflow: Workflow, new: NewStep, earlier: Sequence[str]) -> None:
+def _replace_steps(workflow: Workflow, steps: Sequence[NewStep]) -> None:
+    names, old = [step.name for step in steps], list(workflow.steps.all())
+    by_name = {step.name: step for step in old}
+    renamed = {step.position: step for step in old if step.name not in names}
+    workflow.steps.all().delete()
+    for position, new in enumerate(steps):
+        before = by_name.get(new.name) or renamed.get(position)
+        with at(f"steps[{position}]"):
+            _add_step(workflow, new, names[:position], before)
+
+
+def _add_step(
+    workflow: Workflow, new: NewStep, earlier: Sequence[str], before: WorkflowStep | None
+) -> None:
     block = Block.objects.filter(workspace=workflow.workspace, pk=new.block_id).first()
     if block is None:
         raise Invalid({"blockId": "There is no such block."})
     step = WorkflowStep(**definition.terms_of(new), workflow=workflow, block=block)
-    step.position, step.settings = len(earlier), without_blanks(new.settings)
+    step.position = len(earlier)
     with at("settings"):
-        settings, _ = definition.merge(block, step.settings)
+        _store_overrides(step, with_variables_read(without_blanks(new.settings)), before)
+        settings = definition.merge(step).settings
     definition.check_step(step, settings, earlier)
     step.save()
+
+
+def _store_overrides(
+    step: WorkflowStep, given: dict[str, Any], before: WorkflowStep | None
+) -> None:
+    known = Hidden.unsealed(step.block.hidden_sealed).secrets
+    if before:
+        stored = Hidden.if_readable(before.hidden_sealed)
+        given, known = stored.keep_in(given, before.settings), [*known, *stored.secrets]
+        require_secrets(given, excused=set(lacking(given)) - set(stored.lost_in(given)))
+    step.settings, hidden = hide_settings(given, known)
+    step.hidden_sealed = hidden.sealed()
 
 
 @transaction.atomic
 def _begin(actor: Membership, workflow: Workflow, flow: WorkflowRun) -> WorkflowRun:
     lock(workflow)
     steps = freeze_steps(actor, workflow, flow.input)
-    flow.name = workflow.name
+    flow.input, hidden = hide_stored_input(flow.input, [step.settings for step in steps])
+    flow.name, flow.hidden_sealed = workflow.name, hidden.sealed()
     flow.save(force_insert=True)
     for step in steps:
         step.workflow_run = flow

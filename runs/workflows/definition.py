@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 from uuid import UUID
 
 from pydantic import Field, StrictBool, ValidationError, field_validator
 
 from runs.actions import tags
-from runs.actions.blocks import carry_secrets, check_settings, split_secrets
-from runs.models import Block
+from runs.actions.blocks import carry_secrets, check_settings, override, split_secrets
 from runs.models.settings import Secrets
-from runs.models.workflow import StepTerms
+from runs.models.workflow import StepTerms, WorkflowStep
+from runs.variables.hiding import Hidden
 from workspaces.errors import Invalid, Refusal
+from workspaces.redaction import Labelled
 from workspaces.validation import Input, Name, Schema, describe_errors
 
 MOST_STEPS, MOST_ITEMS, MOST_AT_ONCE = 20, 100, 10
@@ -104,11 +105,19 @@ def at(place: str) -> Iterator[None]:
         raise Invalid({f"{place}.{name}": why for name, why in refusal.fields.items()}) from None
 
 
-def merge(block: Block, overrides: Mapping[str, Any]) -> tuple[dict[str, Any], Secrets]:
-    """The settings with which a step runs, and those of the block's secrets that go with them."""
-    settings = block.settings | overrides
+class Merged(NamedTuple):
+    settings: dict[str, Any]  # with the real values of its secret variables
+    secrets: Secrets  # those of the block's that go with them
+    known: list[Labelled]
+
+
+def merge(step: WorkflowStep) -> Merged:
+    """What a step runs with."""
+    block, own = step.block, Hidden.unsealed(step.hidden_sealed)
+    settings, of_block = override(block, own.reveal(step.settings))
     check_settings(settings)
-    return settings, carry_secrets(block.reveal(), block.settings, overrides)
+    secrets = carry_secrets(block.reveal(), block.settings, step.settings)
+    return Merged(settings, secrets, [*of_block.secrets, *own.secrets])
 
 
 def check_step(step: StepTerms, settings: Mapping[str, Any], earlier: Sequence[str]) -> None:

@@ -6,6 +6,7 @@ from runs.actions import tags
 from runs.actions.building import build_run
 from runs.models.settings import Secrets
 from runs.models.workflow import StepRun, Workflow, WorkflowStep
+from runs.variables.hiding import hide_settings, require_secrets
 from runs.workflows.definition import at, check_step, merge, terms_of
 from runs.workflows.values import items_of
 from workspaces.errors import Invalid
@@ -33,9 +34,12 @@ def freeze_steps(actor: Membership, workflow: Workflow, run_input: Any) -> list[
 
 def _freeze(actor: Membership, step: WorkflowStep, run_input: Any, earlier: list[str]) -> StepRun:
     with at("settings"):
-        settings, secrets = merge(step.block, step.settings)
+        settings, secrets, known = merge(step)
+        require_secrets(settings)
     check_step(step, settings, earlier)  # again, because its block may have changed since
-    frozen = StepRun(**terms_of(step) | {"settings": settings}, position=step.position)
+    shown, hidden = hide_settings(settings, known)
+    frozen = StepRun(**terms_of(step) | {"settings": shown}, position=step.position)
+    frozen.hidden_sealed = hidden.sealed()
     frozen.block, frozen.sealed = step.block, seal(secrets.model_dump(exclude_none=True))
     if isinstance(step.for_each, str) and tags.Tag.of(step.for_each).source == tags.START:
         items_of(frozen, run_input, {})

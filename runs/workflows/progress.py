@@ -23,6 +23,7 @@ from runs.models.records import Ending, RunError
 from runs.models.settings import Secrets
 from runs.models.workflow import StepItem, StepRun, WorkflowRun
 from runs.queue import enqueue
+from runs.variables.hiding import Hidden, hide_input
 from runs.workflows.outputs import view_workflow_run
 from runs.workflows.values import items_of, loop_values, values_before
 from workspaces.access import access_workspace
@@ -71,14 +72,22 @@ def _begin(step: StepRun) -> None:
         step.status = State.SKIPPED
         return
     try:
-        values = items_of(step, flow.input, values_before(step) if step.is_loop else {})
+        values = items_of(step, _input_of(flow), values_before(step) if step.is_loop else {})
     except Refusal as refusal:
         step.status = State.FAILED
         _fail(step, refusal.code, f"Step {step} could not start. {refusal.message}")
     else:
         step.status = State.RUNNING
-        items = (StepItem(step=step, index=index, value=one) for index, one in enumerate(values))
-        StepItem.objects.bulk_create(items)
+        StepItem.objects.bulk_create(_item(step, *one) for one in enumerate(values))
+
+
+def _input_of(flow: WorkflowRun) -> Any:
+    return Hidden.unsealed(flow.hidden_sealed).reveal(flow.input)
+
+
+def _item(step: StepRun, index: int, value: Any) -> StepItem:
+    shown, hidden = hide_input(value, Hidden.unsealed(step.workflow_run.hidden_sealed).secrets)
+    return StepItem(step=step, index=index, value=shown, hidden_sealed=hidden.sealed())
 
 
 def _start_items(step: StepRun, items: Sequence[StepItem]) -> None:
@@ -88,12 +97,12 @@ def _start_items(step: StepRun, items: Sequence[StepItem]) -> None:
         if step.workflow_run.is_ending or sum(one.is_active for one in items) >= step.concurrency:
             return
         values = values_before(step) if values is None else values
-        _try_to_start(item, values | loop_values(item))
+        _try_to_start(item, values)
 
 
 def _try_to_start(item: StepItem, values: dict[str, Any]) -> None:
     try:
-        item.run = _start(item, values)
+        item.run = _start(item, values | loop_values(item))
     except Refusal as refusal:
         item.problem = refusal.message
     except (DatabaseError, InterfaceError):
@@ -115,8 +124,9 @@ def _start(item: StepItem, values: dict[str, Any]) -> Run:
 
 
 def _build(actor: Membership, step: StepRun, values: dict[str, Any]) -> Run:
-    given = fill_tags(step.settings, step.workflow_run.input, values)
-    run = build_run(actor, given, parse(Secrets, unseal(step.sealed)))
+    hidden = Hidden.unsealed(step.hidden_sealed)
+    given = fill_tags(hidden.reveal(step.settings), _input_of(step.workflow_run), values)
+    run = build_run(actor, given, parse(Secrets, unseal(step.sealed)), hidden.secrets)
     run.block = step.block
     return run
 
@@ -169,7 +179,7 @@ def _finish(flow: WorkflowRun) -> None:
     is_flawless = not flow.steps.exclude(status=State.SUCCEEDED).exists()
     flow.status = flow.ending.status or (Status.SUCCEEDED if is_flawless else Status.PARTIAL)
     flow.finished_at, flow.next_wake_at = timezone.now(), None
-    flow.steps.update(sealed="")
+    flow.steps.update(sealed="", hidden_sealed="")
     notices.announce_workflow(flow, view_workflow_run(flow))
     if flow.origin.when_finished:
         enqueue(flow.origin.when_finished, str(flow.pk))

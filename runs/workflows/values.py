@@ -9,6 +9,7 @@ from typing import Any
 from runs.actions import tags
 from runs.models.workflow import StepItem, StepRun
 from runs.reports.outputs import outputs_of
+from runs.variables.hiding import Hidden
 from workspaces.errors import Invalid
 from workspaces.json_input import read_object
 from workspaces.validation import Input, parse
@@ -28,7 +29,8 @@ def values_before(step: StepRun) -> dict[str, Any]:
 
 
 def loop_values(item: StepItem) -> dict[str, Any]:
-    return {tags.LOOP: {"item": item.value, "index": item.index}} if item.step.is_loop else {}
+    value = Hidden.unsealed(item.hidden_sealed).reveal(item.value)
+    return {tags.LOOP: {"item": value, "index": item.index}} if item.step.is_loop else {}
 
 
 def items_of(step: StepRun, run_input: Any, values: dict[str, Any]) -> Sequence[Any]:

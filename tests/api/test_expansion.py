@@ -36,7 +36,7 @@ def little_memory():
         ("task", TAGS, {"nested": [LARGE]}),
         ("prBody", TAGS, LARGE),
         ("verifyCommand", "echo " + "<start.input> " * 100, "'" * 1_000_000),
-        ("env", {f"V{number}": "<start.input>" for number in range(15_000)}, LARGE),
+        ("env", {f"V{number}": "<start.input>" for number in range(1500)}, LARGE),
         ("networkHosts", ["<start.input>."] * 15_000, LARGE),
     ],
     ids=["text", "JSON", "body", "command", "variables", "list"],

@@ -96,7 +96,8 @@ def test_an_export_holds_no_secret_even_one_that_was_pasted_into_a_setting(desk,
     file = api.get("/export").text
     assert SECRET not in file
     assert OTHER_SECRET not in file
-    assert load(Api(make_owner()), file)["blocks"][0]["missing"] == ["the secret githubToken"]
+    [imported] = load(Api(make_owner()), file)["blocks"]
+    assert imported["missing"] == ["the secret githubToken", "the secret in env.KEY"]
 
 
 def test_a_chosen_workflow_brings_its_blocks_and_no_others(desk, api):

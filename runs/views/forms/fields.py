@@ -7,7 +7,9 @@ from django import forms
 from django.utils.text import camel_case_to_spaces, capfirst
 
 from runs.actions.tags import has_tag
+from runs.models.env_lines import write_lines
 from runs.models.settings import SECRET_NAMES, Secrets, Settings
+from runs.variables.typed import lines_without_secrets
 from runs.views.forms.choices import FIXED, Choices
 from runs.views.forms.layout import Entry, entry_of
 from runs.views.forms.widgets import Picks, PicksWithMore
@@ -18,6 +20,11 @@ Schema = dict[str, Any]
 
 _ON_OR_OFF = [("", "Default"), ("true", "On"), ("false", "Off")]
 _TICKED = ("skills", "tools", "requireApproval")
+
+
+class Variables(Text):
+    def bound_data(self, data: Any, initial: Any) -> str:
+        return lines_without_secrets(data or "")
 
 
 def _without_null(schema: Schema) -> Schema:
@@ -61,6 +68,8 @@ def field_for(name: str, choices: Choices | None, value: Any = None) -> forms.Fi
         return Picks(choices=_including(name, choices or [], value or []), widget=widget, **options)
     if choices := choices or _listed_in(schema):
         return forms.ChoiceField(choices=_including(name, choices, [value]), **options)
+    if name == "env":
+        return Variables(widget=_widget(name, entry), **options)
     # The spaces around a password are part of it.
     return Text(widget=_widget(name, entry), strip=name not in SECRET_NAMES, **options)
 
@@ -71,7 +80,7 @@ def _shown(name: str, value: Any) -> Any:
     if isinstance(value, list):
         return ", ".join(map(str, value))
     if isinstance(value, dict):
-        return "\n".join(f"{variable}={text}" for variable, text in value.items())
+        return write_lines(value)
     if isinstance(value, bool):
         return str(value).lower() if SCHEMAS[name].get("default") is None else value
     return value if value is None else str(value)

@@ -74,7 +74,8 @@ FOLDED = {
         "setupCommand": Entry("Setup command", placeholder="npm ci", rows=2),
         "env": Entry(
             "Environment variables",
-            "One NAME=value on each line. The agent can read them, so no secrets.",
+            "One NAME=value on each line. The agent's commands get them. A token or a password is "
+            "sealed and shows as [redacted]: leave that as it is to keep it.",
             rows=2,
         ),
         "browser": Entry(
@@ -88,7 +89,8 @@ FOLDED = {
     "Approvals": {
         "requireApproval": Entry(
             "Ask a person before",
-            "The run waits, and shows in the inbox.",
+            "The run waits, and shows in the inbox. A command can read and write files, so "
+            "asking before either also asks before each command.",
             "Other tools, separated by commas",
         ),
         "answerTimeoutSeconds": Entry(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from django import forms
 from django.http import QueryDict
 
+from runs.models.setting_types import ENTER_AGAIN
 from runs.models.settings import SECRET_NAMES, USED_BY, Mode
 from runs.views.forms import layout
 from runs.views.forms.choices import choices_in
@@ -53,7 +54,8 @@ class SettingsForm(ActionForm):
         super().show(Invalid(problems) if problems else refusal)
 
     def has_dropped_secrets(self) -> bool:
-        return any(self.data.get(name) for name in SECRET_NAMES)
+        has_dropped_variables = ENTER_AGAIN in (self["env"].value() or "")
+        return has_dropped_variables or any(self.data.get(name) for name in SECRET_NAMES)
 
     def is_set(self, name: str) -> bool:
         return False

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from runs.models.settings import SECRET_NAMES
+from runs.variables.version_1 import with_env_as_object
 from runs.workflows.definition import MOST_STEPS, Description, Terms, parse_placed
 from workspaces import text_files
 from workspaces.errors import Invalid
@@ -30,11 +31,16 @@ class BlockEntry(Input):
     def _refuse_secrets(cls, settings: dict[str, Any]) -> dict[str, Any]:
         if secrets := SECRET_NAMES & settings.keys():
             raise ValueError(f"Take {min(secrets)} out of the file, and enter it after the import.")
-        return settings
+        return with_env_as_object(settings)
 
 
 class StepEntry(Terms):
     block: Name = Field(description="The name of a block in the file, or else in the workspace.")
+
+    @field_validator("settings")
+    @classmethod
+    def _read_env(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        return with_env_as_object(settings)
 
 
 class WorkflowEntry(Input):

@@ -92,7 +92,7 @@ def _block_entry(block: Block, redactor: Redactor) -> BlockEntry:
 
 
 def _redactor_for(workspace: Workspace, blocks: Iterable[Block]) -> Redactor:
-    """People paste keys into a task or into `env`, where nothing seals them."""
+    """People paste keys into a task, where nothing seals them."""
     secrets: list[str] = []
     for holder in (*blocks, *Credential.objects.filter(workspace=workspace)):
         with suppress(Unreadable):

@@ -12,12 +12,14 @@ from uuid import UUID
 
 from django.db import transaction
 
-from runs.actions.blocks import check_settings, create_block
+from runs.actions.blocks import check_settings, create_block, still_lacking
 from runs.actions.pasted import without_blanks
 from runs.actions.tags import has_tag
 from runs.models import Block, Workflow
+from runs.models.workflow import WorkflowStep
+from runs.variables.hiding import Hidden, hide_settings, lacking, with_variables_read
 from runs.workflows.actions import create_workflow
-from runs.workflows.definition import at, terms_of
+from runs.workflows.definition import at, merge, terms_of
 from runs.workflows.transfer.bundle import BlockEntry, Bundle, StepEntry, WorkflowEntry
 from workspaces.actions.audit import audit
 from workspaces.errors import Invalid
@@ -61,11 +63,12 @@ def import_bundle(actor: Membership, bundle: Bundle) -> Report:
 
 def _import_block(actor: Membership, entry: BlockEntry) -> Imported:
     settings = check_settings(entry.settings)
-    name, twin = _place(actor, Block, entry.name, lambda block: block.settings == settings)
+    name, twin = _place(actor, Block, entry.name, lambda block: _says(block, settings))
     block = twin or create_block(actor, {"name": name, "settings": settings})
     secrets = [
         f"the secret {one}" for one in entry.omitted_secrets if one not in block.secret_names
     ]
+    secrets += (f"the secret in {place}" for place in still_lacking(block))
     return _outcome(block, entry.name, twin, [*secrets, *_missing(actor.workspace, settings)])
 
 
@@ -77,8 +80,16 @@ def _import_workflow(actor: Membership, entry: WorkflowEntry, ids: Mapping[str, 
     name, twin = _place(actor, Workflow, entry.name, lambda other: _is_same(other, entry, ids))
     steps = [_step_data(step, ids[step.block]) for step in entry.steps]
     data = {"name": name, "description": entry.description, "steps": steps}
-    missing = (one for step in entry.steps for one in _missing(actor.workspace, step.settings))
-    return _outcome(twin or create_workflow(actor, data), entry.name, twin, sorted(set(missing)))
+    workflow = twin or create_workflow(actor, data)
+    missing = {one for step in entry.steps for one in _missing(actor.workspace, step.settings)}
+    return _outcome(workflow, entry.name, twin, sorted({*missing, *_lacking_secrets(workflow)}))
+
+
+def _lacking_secrets(workflow: Workflow) -> Iterator[str]:
+    for step in workflow.steps.select_related("block"):
+        real = merge(step).settings
+        for place in lacking({name: real[name] for name in step.settings}):
+            yield f"the secret in {place} of step {step.name}"
 
 
 def _step_data(step: StepEntry, block_id: UUID) -> dict[str, Any]:
@@ -86,12 +97,19 @@ def _step_data(step: StepEntry, block_id: UUID) -> dict[str, Any]:
 
 
 def _is_same(workflow: Workflow, entry: WorkflowEntry, ids: Mapping[str, UUID]) -> bool:
-    ours = [(step.block_id, terms_of(step)) for step in workflow.steps.all()]
-    theirs = [
-        (ids[step.block], terms_of(step) | {"settings": without_blanks(step.settings)})
-        for step in entry.steps
-    ]
-    return (workflow.description, ours) == (entry.description, theirs)
+    steps = list(workflow.steps.all())
+    ours = [(step.block_id, terms_of(step) | {"settings": None}) for step in steps]
+    theirs = [(ids[step.block], terms_of(step) | {"settings": None}) for step in entry.steps]
+    overrides = (with_variables_read(without_blanks(step.settings)) for step in entry.steps)
+    is_alike = (workflow.description, ours) == (entry.description, theirs)
+    return is_alike and all(map(_says, steps, overrides))
+
+
+def _says(row: Block | WorkflowStep, settings: dict[str, Any]) -> bool:
+    """The file may have left a secret out. If it has one, that must be the same too."""
+    stored = Hidden.if_readable(row.hidden_sealed)
+    shown, hidden = hide_settings(settings, stored.secrets)
+    return shown == row.settings and hidden.texts.items() <= stored.texts.items()
 
 
 def _place(

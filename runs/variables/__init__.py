@@ -1,0 +1,1 @@
+"""Secrets among a run's variables. The agent's commands get them, and nobody else does."""
