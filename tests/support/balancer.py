@@ -28,7 +28,10 @@ class Balancer(socketserver.ThreadingTCPServer):
     def finish_request(self, request, client_address):
         if backend := self._connect():
             with backend, suppress(OSError):
-                _relay(request, backend)
+                _relay(request, backend, self.before_passing)
+
+    def before_passing(self, data):
+        """A test can hold up a connection here."""
 
     def _connect(self):
         first = next(self._turns) % max(len(self.backends), 1)
@@ -38,7 +41,7 @@ class Balancer(socketserver.ThreadingTCPServer):
         return None
 
 
-def _relay(one, other):
+def _relay(one, other, before_passing):
     peers, poller = {one.fileno(): (one, other), other.fileno(): (other, one)}, select.poll()
     for end in (one, other):
         end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -48,4 +51,5 @@ def _relay(one, other):
             source, target = peers[descriptor]
             if not (data := source.recv(65536)):
                 return
+            before_passing(data)
             target.sendall(data)
