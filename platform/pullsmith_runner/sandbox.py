@@ -1,6 +1,7 @@
 """The site of every mode but Local Dev: Pi and its tools inside a jail, on a fresh checkout."""
 
 import asyncio
+import base64
 import uuid
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -13,6 +14,7 @@ from pullsmith_runner.doors import Door
 from pullsmith_runner.egress import Egress
 from pullsmith_runner.failures import Failed
 from pullsmith_runner.gateway import Gateway
+from pullsmith_runner.guidelines import section_from
 from pullsmith_runner.jail import Jail, Result, Sink
 from pullsmith_runner.journal import Journal
 from pullsmith_runner.model_relay import relay
@@ -98,10 +100,7 @@ class Sandbox:
         )
         if "reading" in job or job.get("is_round"):
             return ""
-        result = await self._scripts.run("guidelines", str(4 * guidelines.LIMIT), *guidelines.FILES)
-        return guidelines.section(
-            dict(zip(guidelines.FILES, result.text.split("\0"), strict=False))
-        )
+        return await self._read_guidelines()
 
     async def verify(self, command: str, patch: Path | None) -> Outcome:
         return await self._verifier.verify(command, patch)
@@ -151,6 +150,13 @@ class Sandbox:
         result = await self._feed("/source", "checkout", *arguments, writable_base=True)
         if result.status != 0:
             raise Failed("checkout_failed", f"The checkout in the sandbox failed: {result.errors}")
+
+    async def _read_guidelines(self) -> str:
+        most = guidelines.MOST_BYTES
+        result = await self._scripts.run(
+            "guidelines", str(most), *guidelines.FILES, limit=2 * most * len(guidelines.FILES)
+        )
+        return await section_from(self._gateway, map(base64.b64decode, result.output.split(b"\n")))
 
     async def _apply_earlier_patch(self) -> None:
         result = await self._feed("/patch", "resume")

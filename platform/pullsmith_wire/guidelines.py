@@ -7,13 +7,14 @@ FILES = (
     *(".github/copilot-instructions.md", ".cursorrules", ".windsurfrules"),
 )
 LIMIT = 32_000  # characters, for all of them together
+MOST_BYTES = 4 * LIMIT  # that need to be read of each
 
 
 def section(texts: Mapping[str, str]) -> str:
     """The last part of the instructions: the agent edits these files, and a change ends caching."""
     parts, seen, room = [], {""}, LIMIT
     for name in FILES:
-        text = texts.get(name, "").removeprefix("\ufeff").strip()
+        text = texts.get(name, "").strip()
         # One is often a copy of another, or a link to it.
         if text not in seen and text not in FILES and room > 0:
             seen.add(text)

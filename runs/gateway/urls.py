@@ -9,6 +9,7 @@ urlpatterns = [
     path("patch", views.patch),
     path("cache", views.save_cache),
     path("cache/archive", views.load_cache),
+    path("guidelines", views.read_guidelines),
     path("control", views.control),
     path("closing", views.closing),
     path("events", views.events),

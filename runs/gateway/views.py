@@ -6,8 +6,9 @@ from django.conf import settings
 from django.core.files import File
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.utils import timezone
-from pydantic import BaseModel, Field
+from pydantic import Base64Bytes, BaseModel, Field
 
+from pullsmith_wire import guidelines
 from runs.database.news import CONTROL_CHANNEL, subscription, wait_for
 from runs.database.threads import in_database
 from runs.failures import Failure
@@ -19,6 +20,7 @@ from runs.storage.downloads import download, send_file
 from runs.storage.transfers import in_transfer
 from runs.storage.work import Damaged, open_patch
 from workspaces.errors import NotFound
+from workspaces.text_files import decode_leniently
 from workspaces.validation import parse
 
 _UNCUT = 10_000_000
@@ -27,6 +29,10 @@ _UNCUT = 10_000_000
 class _Position(BaseModel):
     after: int = Field(0, ge=0, lt=2**63)  # the last message that the runner has
     wait: bool = False
+
+
+class _Files(BaseModel):
+    files: dict[str, Base64Bytes]
 
 
 @door("GET", hurried=True)
@@ -62,6 +68,14 @@ async def control(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
 def closing(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     after = parse(_Position, json_in(request)).after
     return JsonResponse(orders.last_messages(attempt, after), safe=False)
+
+
+@door("POST", hurried=True)
+def read_guidelines(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
+    files = parse(_Files, json_in(request)).files
+    starts = {name: files.get(name, b"")[: guidelines.MOST_BYTES] for name in guidelines.FILES}
+    texts = {name: decode_leniently(start) for name, start in starts.items() if start}
+    return JsonResponse({"text": guidelines.section(texts)})
 
 
 @door("GET")

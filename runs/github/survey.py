@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 
 from pullsmith_wire import guidelines
 from runs.github.mirror import GitFailed, Mirror
-from workspaces.text_files import Unreadable, decode
+from workspaces.text_files import decode_leniently
 
 _TEMPLATE = re.compile(r"(\.github/|docs/)?pull_request_template(\.md|\.txt)?", re.IGNORECASE)
 _LONGEST_TEMPLATE = 8000
@@ -52,11 +52,7 @@ def guidelines_at(mirror: Mirror, sha: str) -> str:
 
 
 def _read(mirror: Mirror, sha: str, path: str) -> str:
-    """A file that holds no text counts as empty."""
-    try:
-        return decode(mirror.git("show", f"{sha}:{path}")).strip()
-    except Unreadable:
-        return ""
+    return decode_leniently(mirror.git("show", f"{sha}:{path}")).strip()
 
 
 def _submodules(mirror: Mirror, sha: str) -> list[str]:

@@ -8,6 +8,7 @@ GATEWAY = {
     ("GET", f"{PREFIX}/patch"): Rule(RUNNER),
     ("PUT", f"{PREFIX}/cache"): Rule(RUNNER),
     ("GET", f"{PREFIX}/cache/archive"): Rule(RUNNER),
+    ("POST", f"{PREFIX}/guidelines"): Rule(RUNNER),
     ("GET", f"{PREFIX}/control"): Rule(RUNNER),
     ("POST", f"{PREFIX}/closing"): Rule(RUNNER),
     ("POST", f"{PREFIX}/events"): Rule(RUNNER),

@@ -124,6 +124,17 @@ def test_the_prompt_goes_from_stable_to_changing_and_has_what_the_setup_wrote(te
     assert [system.count(part) for part in [*parts, "unchosen"]] == [1, 1, 1, 1, 1, 0]
 
 
+def test_guidelines_are_read_in_any_encoding_and_also_when_cut_inside_a_letter(team):
+    polish, french = "Zwrot jest możliwy, jeśli towar nie był używany.", "Écris d'abord le test."
+    files = {"AGENTS.md": polish.encode("cp1250"), "CLAUDE.md": french.encode("utf-16")}
+    team.repo.commit("main", files | {"GEMINI.md": "毎週火曜日に公開" * 20_000})
+
+    system = team.run(DONE).script.requests[0].system
+
+    assert [text in system for text in (polish, french, "毎週火曜日に公開" * 100)] == [True] * 3
+    assert "Read GEMINI.md for the rest" in system
+
+
 def test_a_repositorys_extensions_never_run_even_when_pi_starts_among_them(team):
     extension = (
         'import { writeFileSync } from "node:fs";\n'

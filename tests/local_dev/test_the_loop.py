@@ -9,7 +9,8 @@ from tests.support.team import FILES, eventually
 
 
 def test_skills_guidelines_search_and_memory_reach_the_model(team, sshd, search_providers):
-    account = sshd.add_account(FILES | {"AGENTS.md": "Indent with tabs."})
+    account = sshd.add_account(FILES)
+    (account.repo / "AGENTS.md").write_text("Indent with tabs.", encoding="utf-16")
     (account.home / "private.md").write_text("Not a guideline.")
     (account.repo / "CLAUDE.md").symlink_to("../private.md")
     team.post("/skills", {"name": "tests", "content": "Write the test first."})

@@ -1,10 +1,10 @@
 # Usage: guidelines.sh BYTES FILE...
 #
-# Prints the start of each file, with a NUL after it. A missing file counts as empty.
+# Prints the start of each file in base64, one on a line. A missing file counts as empty.
 bytes=$1
 shift
 cd "$REPO" || exit
 for file; do
-  if [[ -f $file ]]; then head -c "$bytes" -- "$file" | tr -d '\0'; fi
-  printf '\0'
+  if [[ -f $file ]]; then head -c "$bytes" -- "$file" | base64 | tr -d '\n'; fi
+  echo
 done

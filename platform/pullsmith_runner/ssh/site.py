@@ -16,6 +16,7 @@ from pullsmith_runner import layout
 from pullsmith_runner.commands import Outcome, run_command
 from pullsmith_runner.failures import Failed
 from pullsmith_runner.gateway import Gateway
+from pullsmith_runner.guidelines import section_from
 from pullsmith_runner.jail import Result, Sink
 from pullsmith_runner.journal import Journal
 from pullsmith_runner.pi import Pi
@@ -80,7 +81,7 @@ class Remote:
         _STATE.write_text(json.dumps(self._state))
         self._is_prepared.set()
         files = await asyncio.gather(*(self._file(name, "read") for name in guidelines.FILES))
-        return guidelines.section({n: f.text for n, f in zip(guidelines.FILES, files, strict=True)})
+        return await section_from(self._gateway, (file.output for file in files))
 
     async def shell(self, command: str, sink: Sink, seconds: float | None = None) -> Result:
         if not self._has_shell:
