@@ -38,12 +38,15 @@ def bucket(s3):
         yield bucket
 
 
-def test_other_runs_and_stop_go_on_while_many_uploads_hang(bucket, fleet, model, github):
+def test_hanging_uploads_hold_up_nothing_and_never_replace_a_later_one(
+    bucket, fleet, model, github
+):
     fleet.add_host("web", "worker", PULLSMITH_STORAGE_URL=bucket.url)
     team, gate = Team.bootstrapped(fleet.wait_until_healthy(), model, github), Gate()
     slow, token = team.run(WRITE_NOTES, DONE), new_token("run")
     fleet.sql("UPDATE runs_attempt SET token_digest = %s WHERE run_id = %s", digest(token), slow.id)
     url, patch, bucket.slow_name = f"{fleet.url}{PREFIX}/work", slow.patch(), slow.id
+    later = patch.replace(b"notes", b"later").replace(b"NOTES", b"LATER")
     runner = httpx.Client(
         headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=200
     )
@@ -57,10 +60,12 @@ def test_other_runs_and_stop_go_on_while_many_uploads_hang(bucket, fleet, model,
             gate.wait()
             stopped.stop()
             assert stopped.wait().status == "cancelled"
+            bucket.slow_name = None
+            assert runner.put(url, content=later).status_code == 200
             assert not any(upload.done() for upload in uploads)
         finally:
             bucket.released.set()
             gate.open()
 
     assert {upload.result().status_code for upload in uploads} == {200}
-    assert slow.patch() == patch
+    assert slow.patch() == later != patch
