@@ -55,7 +55,7 @@ def _check_folder(path: str) -> str:
 
 def split_names(value: Any) -> Any:
     if isinstance(value, str):
-        return [item for item in re.split(r"\s*[,\n]\s*", value.strip()) if item]
+        return [name for item in re.split(r"[,\n]", value) if (name := item.strip())]
     return value
 
 

@@ -17,6 +17,7 @@ from runs.views.forms.context import first_settings, form_context
 from workspaces.access import access
 from workspaces.errors import Conflict
 from workspaces.models import Role
+from workspaces.paging import by_name
 from workspaces.sealing import unseal
 from workspaces.views.forms import submitted
 from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
@@ -30,8 +31,8 @@ _MACHINE = ("host", "port", "username")
 
 @workspace_page(Role.VIEWER)
 def list_blocks(request: Visit) -> HttpResponse:
-    blocks = Block.objects.filter(workspace=request.actor.workspace).order_by("name")
-    return render(request, "blocks/list.html", {"blocks": blocks})
+    blocks = Block.objects.filter(workspace=request.actor.workspace)
+    return render(request, "blocks/list.html", {"blocks": by_name(blocks, request.GET.get("page"))})
 
 
 @workspace_page(Role.VIEWER)

@@ -70,6 +70,14 @@ def test_a_long_address_is_refused_before_it_is_parsed(api, setting):
     assert "500 characters" in problems(reply)[setting]
 
 
+def test_a_list_of_names_may_hold_a_great_many_spaces(api):
+    settings = TASK | {"requireApproval": "bash" + " " * 1_000_000 + "x, write"}
+
+    block = api.create("/blocks", {"name": "Spacious", "settings": settings})
+
+    assert block["settings"]["requireApproval"][1] == "write"
+
+
 def test_an_export_of_2000_blocks_works_and_one_more_is_refused_with_the_limit(api, client, home):
     ids = [block.pk for block in add_blocks(api, 2001, task="Tidy up.")]
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from runs.models import Conversation, Workflow
+from runs.models import Block, Conversation, Workflow
 from runs.models.settings import Settings
 from runs.trace import Entry, append
 from workspaces.models import Document, Skill
@@ -12,7 +12,12 @@ from workspaces.models import Document, Skill
 
 @pytest.mark.parametrize(
     ("path", "model", "fields"),
-    [("skills", Skill, {}), ("tools", Document, {"characters": 1}), ("workflows", Workflow, {})],
+    [
+        ("blocks", Block, {}),
+        ("skills", Skill, {}),
+        ("tools", Document, {"characters": 1}),
+        ("workflows", Workflow, {}),
+    ],
 )
 def test_a_list_of_names_shows_a_hundred_at_a_time(client, home, owner, path, model, fields):
     names = [f"entry-{number:03}" for number in range(130)]
