@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.utils.text import Truncator
-from pydantic.alias_generators import to_snake
 
 from runs import sandboxes
 from runs.actions import choices
@@ -61,8 +60,8 @@ def title_for(settings: Settings) -> str:
 
 def _freeze_settings(run: Run, settings: Settings, known: Iterable[Labelled]) -> None:
     shown, hidden = hide_settings(settings.model_dump(by_alias=True), known)
-    fields = {to_snake(name): value for name, value in shown.items()}
-    run.settings, run.hidden_sealed = settings.model_copy(update=fields), hidden.sealed()
+    # Checked again, since `[redacted]` may be longer than what it replaces.
+    run.settings, run.hidden_sealed = parse(Settings, shown), hidden.sealed()
     # A key pasted into the task must reach neither the model nor the database.
     run.settings.task = redactor_for(run).redact(run.settings.task)
 

@@ -20,10 +20,11 @@ _SUSPECT_NAME = re.compile(
     r"(^|_)(KEYS?|AUTH|PAT|PASS|PWD|TOKENS|JWT|BEARER|COOKIE|SESSION|SALT|PEPPER|HMAC)(_|$)"
 )
 _NAME_OF_A_DETAIL = re.compile(
-    r"""(^|_)(FILE|PATH|DIR|URL|URI|ENDPOINT|HOST|PORT|DOMAIN|REGION|NAME|USER|USERNAME|ID|ARN|TYPE
+    r"""(^|_)(FILE|PATH|DIR|URL|URI|ENDPOINT|HOST|PORT|DOMAIN|REGION|NAME|USER|USERNAME|ARN|TYPE
+    |(?<!SECRET_)ID|(?<!PASSWORD_)HASH
     |MODE|METHOD|BACKEND|PROVIDER|STORE|HELPER|ALGORITHM|FORMAT|PREFIX|FIELD|SCOPES?|ISSUER|AUDIENCE
     |TTL|TIMEOUT|EXPIRY|EXPIRES|IN|EXPIRATION|LIFETIME|AGE|SECONDS|MINUTES|HOURS|DAYS|MS|LENGTH
-    |SIZE|LIMIT|COUNT|ROUNDS|ENABLED|DISABLED|REQUIRED|POLICY|VERSION|SOCK|SHA\d*|HASH|DIGEST)$""",
+    |SIZE|LIMIT|COUNT|ROUNDS|ENABLED|DISABLED|REQUIRED|POLICY|VERSION|SOCK|SHA|DIGEST)$""",
     re.VERBOSE,
 )
 _NAME_OF_NO_SECRET = re.compile(r"(^|_)(PUBLIC|PUBLISHABLE|CACHE|SORT|PARTITION|INTEGRITY)(_|$)")
@@ -152,10 +153,14 @@ def _is_literal(text: str) -> bool:
 
 def _is_named_a_secret(name: str, value: str) -> bool:
     words = _in_capitals(name)
-    if _NAME_OF_A_DETAIL.search(words) or _SWITCH.fullmatch(value) or _PATH.fullmatch(value):
+    if "WEBHOOK" in words and re.match(r"https://[^/]+/.*?[A-Za-z0-9]{20}", value):
+        return True  # Whoever knows such an address can post to it.
+    if _NAME_OF_A_DETAIL.search(words) or _SWITCH.fullmatch(value):
         return False
     if _PASSWORD_NAME.search(words):
         return True
+    if _PATH.fullmatch(value):
+        return False
     if _SECRET_NAME.search(words):
         return not re.fullmatch(r"[\d.]{1,6}[a-z]?", value)  # MAX_TOKEN=100, TOKEN_REFRESH=15m
     is_suspect = _SUSPECT_NAME.search(words) and not _is_exempt(name)

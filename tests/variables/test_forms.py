@@ -1,3 +1,5 @@
+import json
+
 from runs.models import Block
 from tests.pages.conftest import home
 from tests.pages.test_blocks import send
@@ -41,3 +43,13 @@ def test_a_refused_form_comes_back_without_secrets_and_asks_for_them(desk, send)
     assert lines.startswith("NODE_ENV=test\r\nMAX_TOKENS=100\r\nNPM_TOKEN=[enter again]\n")
     assert unchanged.context["form"].errors == {"env": ["Enter the value of NPM_TOKEN again."]}
     assert Block.objects.get(pk=block["id"]).hidden_sealed == before
+
+
+def test_a_refused_step_comes_back_without_its_secrets(desk, client, home):
+    overrides = json.dumps({"env": ENV, "modelCredential": "team key"})
+    step = {"0-name": "Not a name", "0-blockId": desk.block()["id"], "0-settings": overrides}
+
+    refused = client.post(f"{home}/workflows/new", {"name": "Flow", **step})
+
+    assert all(text in refused.text for text in ("MAX_TOKENS", "team key", "[enter again]"))
+    assert not leaks(refused.text)

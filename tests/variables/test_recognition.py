@@ -19,6 +19,7 @@ def hidden(**env):
         *("NPM_TOKEN", "npm_config__authToken", "PGPASSWORD", "MYSQL_PWD", "DB_PASS", "apiKey"),
         *("SECRET_KEY_BASE", "AWS_SECRET_ACCESS_KEY", "STRIPE_KEY", "GH_PAT", "API_KEY_2"),
         *("ORG_GRADLE_PROJECT_mavenPassword", "TF_TOKEN_app_terraform_io", "COMPOSER_AUTH"),
+        *("VAULT_SECRET_ID", "ADMIN_PASSWORD_HASH"),
     ],
 )
 def test_a_credential_is_known_by_its_name(name):
@@ -55,6 +56,12 @@ def test_a_credential_is_known_by_its_shape_or_its_place(text, secret):
 
     assert shown == {"VALUE": text.format("[redacted]")}
     assert redactor.redact(f"It is {secret} now") == "It is [redacted] now"
+
+
+def test_a_password_that_looks_like_a_file_and_a_webhooks_address_are_credentials():
+    shown, _ = hidden(PASSWORD="my.own.key", WEBHOOK_URL=f"https://chat.example/in/{RANDOM}")
+
+    assert set(shown.values()) == {"[redacted]"}
 
 
 def test_ordinary_values_stay_readable():

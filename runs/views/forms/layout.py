@@ -76,7 +76,7 @@ FOLDED = {
             "Environment variables",
             "One NAME=value on each line. The agent's commands get them. A token or a password is "
             "sealed and shows as [redacted]: leave that as it is to keep it.",
-            rows=2,
+            rows=5,
         ),
         "browser": Entry(
             "Browser", "Default: on when writing code. Screenshots show in the trace."

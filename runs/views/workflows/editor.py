@@ -12,6 +12,7 @@ from django.http import QueryDict
 from runs.actions.tags import is_one_tag
 from runs.models import Block, Workflow
 from runs.models.workflow import WorkflowStep
+from runs.variables.typed import json_without_secrets
 from runs.workflows.definition import MOST_AT_ONCE, MOST_ITEMS, MOST_STEPS
 from workspaces.errors import Invalid, Refusal
 from workspaces.json_input import read_object
@@ -21,8 +22,13 @@ from workspaces.views.forms import ActionForm, Text
 _NEW_STEP = {"concurrency": 1, "maxItems": 20}
 
 
-def _area(rows: int, **options: Any) -> Text:
-    return Text(widget=forms.Textarea({"rows": rows}), required=False, **options)
+class _Overrides(Text):
+    def bound_data(self, data: Any, initial: Any) -> str:
+        return json_without_secrets(data or "")
+
+
+def _area(rows: int, field: type[Text] = Text, **options: Any) -> Text:
+    return field(widget=forms.Textarea({"rows": rows}), required=False, **options)
 
 
 def read_list(text: str, field: str) -> list[Any]:
@@ -51,6 +57,7 @@ class StepForm(ActionForm):
     task = _area(3, help_text="Blank: the block's own task.")
     settings = _area(
         2,
+        _Overrides,
         label="Other settings to override",
         help_text='As JSON, such as {"pullNumber": "<create.pullNumber>"}.',
     )
