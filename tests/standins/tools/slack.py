@@ -36,8 +36,8 @@ class Slack(Server):
         self._apps = {}
         super().__init__(port)
 
-    def add_app(self, scopes="chat:write"):
-        app = SlackApp(f"{self.url}/api", scopes)
+    def add_app(self, scopes="chat:write", **fields):
+        app = SlackApp(f"{self.url}/api", scopes, **fields)
         self._apps[f"Bearer {app.token}"] = app
         return app
 
