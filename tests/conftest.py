@@ -1,5 +1,7 @@
 """One PostgreSQL, one `pullsmith serve` and one pair of stand-ins serve the whole session.
 
+Each is started for the first test that needs it.
+
 Each test works in a workspace of its own. Tests that ask for `db` are rolled back and are not
 seen by the server. Tests that ask for `team` commit, and talk to the real server.
 """
@@ -12,7 +14,7 @@ from importlib import import_module
 
 from tests.support.server import RUNTIME_DIR, scratch_dir
 
-pytest_plugins = ["tests.support.fixtures", "tests.support.tls"]
+pytest_plugins = ["tests.support.fixtures", "tests.support.tiers", "tests.support.tls"]
 
 _session = ExitStack()
 
@@ -20,8 +22,7 @@ _session = ExitStack()
 def pytest_configure(config):
     import django
 
-    from pullsmith import home, postgres, runtime
-    from tests.support.ready_database import with_database
+    from pullsmith import home, runtime
 
     if config.getoption("numprocesses") and not hasattr(config, "workerinput"):
         return  # each of xdist's workers is a session of its own
@@ -32,7 +33,7 @@ def pytest_configure(config):
     os.environ |= {
         "DJANGO_SETTINGS_MODULE": "pullsmith.settings",
         "PULLSMITH_ENV_FILE": os.devnull,
-        "PULLSMITH_DATA_DIR": str(with_database(scratch / "data")),
+        "PULLSMITH_DATA_DIR": str(scratch / "data"),
         "PULLSMITH_RUNTIME_DIR": str(RUNTIME_DIR),
         "PULLSMITH_GITHUB_WRITE_GAP_MS": "0",
         # Playwright keeps an event loop running in the thread from which tests use the ORM.
@@ -40,7 +41,6 @@ def pytest_configure(config):
     }
     home.prepare()
     runtime.ensure()
-    _session.enter_context(postgres.running())
     django.setup()
     import_module("pullsmith.urls")  # fills the admin, whose models some tests are listed from
 

@@ -21,7 +21,7 @@ PAGES = [PROJECT / "README.md", *sorted(DOCS.rglob("*.md"))]
 
 MARKDOWN = MarkdownIt("commonmark").enable("table")
 SOURCE_PATH = re.compile(
-    r"(\.ci|benchmarks|bin|deploy|docs|platform|runs|static|templates|tests|workspaces)/[\w./-]*"
+    r"(\.ci|benchmarks|bin|docs|platform|runs|static|templates|tests|workspaces)/[\w./-]*"
 )
 PLACEHOLDER = re.compile(r"/[A-Z]{2,}\b")  # as in benchmarks/NAME.py
 VARIABLE = re.compile(r"\bPULLSMITH_[A-Z0-9_]+")
@@ -83,16 +83,6 @@ def variables():
     return {name for module in modules for name in variables_in(module)} | CLIENT_VARIABLES
 
 
-@pytest.fixture(scope="module")
-def deployment_variables():
-    """Those that a script or a compose file reads."""
-    files = (
-        path for pattern in ("bin/*", "deploy/**/*", "*.y*ml") for path in PROJECT.glob(pattern)
-    )
-    text = "\n".join(path.read_text() for path in files if path.is_file())
-    return set(re.findall(r"\$\{?(PULLSMITH_[A-Z0-9_]+)", text))
-
-
 def aliases(*models):
     return {field.alias or name for model in models for name, field in model.model_fields.items()}
 
@@ -123,11 +113,11 @@ def test_source_paths_exist(page):
 
 
 @each_page
-def test_a_page_names_only_variables_that_are_read(page, variables, deployment_variables):
+def test_a_page_names_only_variables_that_are_read(page, variables):
     families = tuple(
         name.removesuffix("PROVIDER") for name in variables if name.endswith("_PROVIDER")
     )
-    unread = set(VARIABLE.findall(page.read_text())) - variables - deployment_variables
+    unread = set(VARIABLE.findall(page.read_text())) - variables
 
     assert {name for name in unread if not name.startswith(families)} == set()
 

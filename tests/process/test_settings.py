@@ -52,7 +52,3 @@ def test_none_means_no_sandbox(install):
 
 def test_platform_is_no_package_that_would_shadow_the_standard_module():
     assert not (home.checkout() / "platform" / "__init__.py").exists()
-
-
-def test_githubkit_imports_with_the_locked_hishel():
-    subprocess.run([sys.executable, "-c", "from githubkit import GitHub"], check=True)

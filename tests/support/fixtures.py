@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 from django.conf import settings as django_settings
 
+from pullsmith import postgres
 from tests.standins.github import GitHub
 from tests.standins.model import ScriptedModel
 from tests.standins.search import SearchProviders
@@ -16,7 +17,10 @@ from tests.support.team import Team, make_owner
 
 @pytest.fixture(scope="session")
 def django_db_setup():
-    """The session's PostgreSQL is a migrated throwaway already, so it needs no second database."""
+    """The session's PostgreSQL is a migrated throwaway, so it needs no second database."""
+    with_database(django_settings.DATA_DIR)
+    with postgres.running():
+        yield
 
 
 @pytest.fixture
