@@ -8,7 +8,8 @@ from pathlib import Path
 import psutil
 
 from runs.gateway.event_shapes import SHAPES
-from tests.drill.errands import EDIT
+from tests.drill.faults import KillRunner
+from tests.drill.git_user import EDIT
 from tests.drill.patience import insist
 from tests.support.team import ACTIVE, eventually
 
@@ -48,7 +49,7 @@ def outcomes(drill):
     for fault in drill.faults:
         for run in fault.errand.runs:
             is_excused = run.id in drill.victims and (run.error or {}).get("code") == "runner_lost"
-            if run.status != "succeeded" and not is_excused:
+            if run.status != fault.ending and not is_excused:
                 yield f"{fault.errand}, with {type(fault).__name__}: {run.id} is {run}."
 
 
@@ -69,7 +70,8 @@ def traces(drill):
             yield f"The numbers of run {run.id}'s events have a gap."
         if events[: len(follower.events)] != follower.events:
             yield f"The trace of run {run.id} is not what was streamed."
-        kept = sum(event["type"] in SHAPES for event in events)
+        # A retry that names its pause is the gateway's own event.
+        kept = sum(one["type"] in SHAPES and "seconds" not in one["data"] for one in events)
         if kept != acknowledged.get(run.id, 0):
             yield f"Run {run.id} has {kept} of its runner's {acknowledged.get(run.id)} events."
 
@@ -81,8 +83,21 @@ def snapshots(drill):
                 reply, files = run.team.api.get(f"{run.path}/patch"), announced[-1]["changedFiles"]
                 if not reply.is_success or _files_in(reply.content) != files:
                     yield f"The last snapshot of run {run.id}, with {files}, does not download."
-                elif files and f"+{EDIT}" not in reply.text:
-                    yield f"The last snapshot of run {run.id} lacks the agent's edit."
+
+
+def edits(drill):
+    """A power cut also hits runs at other points, which may lose their last seconds."""
+    for fault in drill.faults:
+        errand, inherited = fault.errand, set()
+        for run in errand.runs:
+            patch, made = run.team.api.get(f"{run.path}/patch"), errand.made.get(run.id, set())
+            kept = _added_lines(patch.text) if patch.is_success else {}
+            due = {name: [EDIT] for name in made | inherited}
+            was_aimed_at = isinstance(fault, KillRunner) and fault.has_struck and made
+            may_lag = run.id in drill.victims and not was_aimed_at
+            if kept != due and not may_lag:
+                yield f"Run {run.id} keeps {kept} in place of {due}."
+            inherited = set() if run.status == "succeeded" else set(kept)
 
 
 def sandboxes(drill):
@@ -115,6 +130,7 @@ CHECKS = {
     "each write reached GitHub once": writes,
     "no acknowledged event is missing": traces,
     "every last snapshot downloads": snapshots,
+    "each patch holds exactly the edits that were made": edits,
     "no sandbox is left": sandboxes,
     "no process is left": processes,
     "no conversation is busy": conversations,
@@ -126,6 +142,12 @@ def _lasting(check, drill, seconds):
     while (breaches := list(check(drill))) and time.monotonic() < give_up:
         time.sleep(0.5)
     return breaches
+
+
+def _added_lines(patch):
+    """{path: the lines that the patch adds to it}"""
+    sections = (section.splitlines() for section in patch.split("\n+++ b/")[1:])
+    return {path: [line[1:] for line in rest if line.startswith("+")] for path, *rest in sections}
 
 
 def _files_in(patch):

@@ -24,14 +24,14 @@ _HASTE = {
 def deal(seed, count):
     """`count` triples of a kind of errand, its fault, and a seed for that fault's own choices.
 
-    Every twelve hold each kind twice. The first twelve hold every fault, and the only power cut.
+    The first of them hold every fault once, and the only power cut.
     """
     dice, plan = random.Random(seed), []
     faults = itertools.chain(FAULTS, itertools.cycle(REPEATED))
     while len(plan) < count:
-        # Two shuffles, so that the faults which end a run fall on different kinds.
-        kinds = [*dice.sample(KINDS, len(KINDS)), *dice.sample(KINDS, len(KINDS))]
-        for fault in sorted(itertools.islice(faults, len(kinds)), key=FAULTS.index):
+        # Shuffled in sets, so that the faults which end a run fall on different kinds.
+        kinds = [kind for _ in range(3) for kind in dice.sample(KINDS, len(KINDS))]
+        for fault in sorted(itertools.islice(faults, len(FAULTS)), key=FAULTS.index):
             kinds.remove(kind := next(filter(fault.suits, kinds)))
             plan.append((kind, fault, dice.random()))
     return plan[:count]

@@ -5,14 +5,13 @@ from collections import Counter
 from typing import NamedTuple
 
 from tests.babysit.scenes import open_pull, work
+from tests.drill.git_user import EDIT
 from tests.drill.patience import RUN_SECONDS, Follower, insist
 from tests.modes.reviewing import finding, submit
 from tests.standins.github import ReviewBot
 from tests.standins.model import say
 from tests.support.scripts import bash
 from tests.support.team import FILES, eventually, unique
-
-EDIT = "the agent was here"
 
 
 class Write(NamedTuple):
@@ -25,7 +24,7 @@ PUSH = Write("POST", "git-receive-pack$")
 
 
 class Errand:
-    """The agent makes one tool call and then answers. `at_work` is called between the two."""
+    """The agent makes one tool call, or takes `steps`. `at_work` is called before it answers."""
 
     turns = 1
     edits = True
@@ -37,7 +36,9 @@ class Errand:
         team.github.quota(self.login, "graphql").limit = 10**6  # or Babysit would poll slowly
         self.repo = team.add_repo(FILES)
         self.repo.grant(self.token, "write")
-        self.at_work = None
+        self.at_work, self.steps = None, []
+        self.script = team.model.script(then=self._reply)
+        self.made = {}  # from a run's id to the files that its agent has edited
         self._answering = threading.Lock()
 
     def __str__(self):
@@ -48,13 +49,15 @@ class Errand:
         return [follower.followed for follower in self.followers]
 
     def carry_out(self):
-        script = self.team.model.script(then=self._reply)
         body = {
             "repo": self.repo.full_name,
             "task": "Improve the shop.",
             "githubCredential": self._store(kind="github", provider="github", secret=self.token),
             "modelCredential": self._store(
-                kind="model", provider="anthropic", secret=script.key, baseUrl=self.team.model.url
+                kind="model",
+                provider="anthropic",
+                secret=self.script.key,
+                baseUrl=self.team.model.url,
             ),
         }
         self._see_through("/runs", body | self.prepare())
@@ -66,7 +69,10 @@ class Errand:
         return {}
 
     def tool_call(self, request):
-        return bash(f"echo {EDIT} > turn-{len(self.followers)}.txt")
+        return bash(f"echo {EDIT} > {self.edited_file()}")
+
+    def edited_file(self):
+        return f"turn-{len(self.followers)}.txt"
 
     def due(self, successes):
         """What GitHub should have been sent, if that many of the runs succeeded."""
@@ -104,8 +110,14 @@ class Errand:
     def _reply(self, request):
         """Depends on the request alone, since a call that is cut off is made again."""
         with self._answering:
-            if not request.tool_results:
+            done = len(request.tool_results)
+            if done < len(self.steps):
+                return bash(self.steps[done].command)
+            if not done:
                 return self.tool_call(request)
+            if self.edits:
+                made = self.steps[-1].edits if self.steps else [self.edited_file()]
+                self.made[self.runs[-1].id] = set(made)
             if self.at_work:
                 self._await_snapshot()
                 self.at_work, action = None, self.at_work
@@ -114,7 +126,7 @@ class Errand:
 
     def _await_snapshot(self):
         follower = self.followers[-1]
-        if self.edits:
+        if self.edits and not self.steps:  # a stop must save the edits by itself
             eventually(lambda: follower.saw("work") or not follower.is_alive(), 2 * RUN_SECONDS)
 
 
@@ -180,6 +192,9 @@ class Babysit(Errand):
 
     def tool_call(self, request):
         return work(f"echo {EDIT} >> app.py")(request)
+
+    def edited_file(self):
+        return "app.py"
 
     def due(self, successes):
         """The reviewer is called before the round, and again after it."""

@@ -7,7 +7,10 @@ from pathlib import Path
 import psutil
 
 from pullsmith_runner import limits
-from tests.drill.errands import PUSH
+from tests.drill.errands import PUSH, CreatePR, UpdatePR
+from tests.drill.git_user import steps_of_a_git_user
+from tests.drill.patience import OUTAGE_SECONDS, insist
+from tests.standins.model import fail, fail_in_stream, throttle
 from tests.support.processes import kill_workers, runners
 from tests.support.team import eventually
 
@@ -19,6 +22,8 @@ _AT_WORK = """
 
 class Fault:
     """By default it strikes while the model thinks, once the agent's edit has been saved."""
+
+    ending = "succeeded"  # of its errand's runs
 
     def __init__(self, drill, errand, dice):
         self.fleet, self.github, self.errand, self.dice = drill.fleet, drill.github, errand, dice
@@ -183,11 +188,51 @@ class GitHubDown(Fault):
         self.github.inject("*", path, status=status, times=2, token=token, action=self.trigger)
 
 
+class LongOutage(AtWrite):
+    """From one of the errand's writes on, REST, GraphQL and git all fail for a long time."""
+
+    def arm(self):
+        write, token = self.dice.choice(self.errand.writes), self.errand.token
+        start = {"method": write.method, "at": write.path_regex, "body_regex": write.body_regex}
+        self.github.outage(OUTAGE_SECONDS, **start, token=token, action=self.trigger)
+
+
+class ProviderThrottles(Fault):
+    """More refusals in a row than Pi would put up with by itself."""
+
+    def arm(self):
+        refusals = [throttle(), fail(529, "Overloaded"), fail_in_stream(529, "Overloaded")]
+        for refusal in [*self.dice.sample(refusals, len(refusals)), throttle(), throttle()]:
+            self.errand.script.throttle(1, refusal)
+
+    def mend(self):
+        self.has_struck = bool(self.errand.script.throttled)
+
+
+class StopAtToolCall(Fault):
+    """A person stops an agent that uses git, after any one of its tool calls."""
+
+    ending = "cancelled"
+
+    @staticmethod
+    def suits(kind):
+        return kind in (CreatePR, UpdatePR)
+
+    def arm(self):
+        steps = steps_of_a_git_user(self.dice)
+        self.errand.steps = steps[: self.dice.randint(1, len(steps))]
+        super().arm()
+
+    def strike(self):
+        run = self.errand.runs[-1]
+        insist(lambda: run.team.api.post(f"{run.path}/stop"))
+
+
 # The choosiest come first, so that each finds an errand that suits it.
 REPEATED = (
-    *(KillRunner, DestroySandbox),
+    *(StopAtToolCall, KillRunner, DestroySandbox),
     *(KillWorkersBeforeWrite, KillWorkersAfterWrite, CrashPostgres),
-    *(ErrorAfterWrite, LostReply, RateLimit),
-    *(KillWeb, KillIdleWorkers, GitHubDown),
+    *(ErrorAfterWrite, LostReply, RateLimit, LongOutage),
+    *(KillWeb, KillIdleWorkers, GitHubDown, ProviderThrottles),
 )
 FAULTS = (CutPower, *REPEATED)

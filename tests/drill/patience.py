@@ -1,6 +1,7 @@
 """An API client's part in an outage: ask again, and resume the stream where it broke off."""
 
 import json
+import os
 import threading
 import time
 from contextlib import suppress
@@ -9,7 +10,8 @@ import httpx
 
 from tests.support.team import eventually
 
-RUN_SECONDS = 240
+OUTAGE_SECONDS = int(os.environ.get("OUTAGE_SECONDS", "20"))
+RUN_SECONDS = 240 + OUTAGE_SECONDS
 
 
 def insist(request):

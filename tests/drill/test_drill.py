@@ -73,7 +73,9 @@ def lose_records(drill, s3):
     sql, run = drill.fleet.sql, next(run for run in drill.runs if run.status == "succeeded")
     sql("DELETE FROM runs_event WHERE run_id = %s AND type = 'tool_call'", run.id)
     sql("UPDATE runs_run SET status = 'running' WHERE id = %s", run.id)
-    interrupted = next(run for run in drill.runs if run.error and run.data_of("work"))
+    interrupted = next(
+        run for run in drill.runs if run.status != "succeeded" and run.data_of("work")
+    )
     for stored in s3.client.list_objects_v2(Bucket="pullsmith")["Contents"]:
         if interrupted.id in stored["Key"]:
             s3.client.delete_object(Bucket="pullsmith", Key=stored["Key"])
