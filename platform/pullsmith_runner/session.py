@@ -28,7 +28,7 @@ Command: {command}
 
 _UNDELIVERED = """\
 It ran on a fresh checkout of what will be delivered, with what the setup command installs. It did \
-not have the following, which git ignores or which is in your home folder:
+not have the following, which git ignores, or which is left out or in your home folder:
 
 {listing}
 

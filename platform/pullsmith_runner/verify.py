@@ -17,7 +17,9 @@ from pullsmith_wire.protocol import Checkout
 from pullsmith_wire.setup_inputs import path_of
 
 _MOST_NAMES = 30
-_PACKAGE = re.compile(r".*?/(node_modules/(@[^/]+/)?|(site|dist)-packages/|gems/)[^/]+")
+_BUNDLE = re.compile(
+    r".*?/(node_modules/(@[^/]+/)?|(site|dist)-packages/|gems/)[^/]+|repo/\.[^/]+/"
+)
 _CACHE = re.compile(r"(^|/)\.(npm|cache|\w+_cache)/|\.dist-info$")
 
 
@@ -40,7 +42,7 @@ class Verifier:
 
     async def verify(self, command: str, patch: Path | None) -> Outcome:
         tree = await self._check_out(patch)
-        self._delivered, outcome = set(map(path_of, tree)), None
+        self._delivered, outcome = {f"repo/{path_of(entry)}" for entry in tree}, None
         if self._installer:
             outcome = await self._installer.install_for_verify(tree, self._mounts)
         if outcome is None or outcome.status == 0:
@@ -52,7 +54,7 @@ class Verifier:
     async def undelivered(self, output: str) -> list[str]:
         """What the agent made that verify did not get, beginning with what its output names."""
         result = await self._scripts.run("undelivered", str(self._begun), limit=LISTING_BYTES)
-        found = {_name_for(path) for path in result.names} - self._delivered
+        found = {_name_for(path) for path in result.names if path not in self._delivered}
         words = set(re.findall(r"[\w-]+", output))
         names = sorted(name for name in found if not _CACHE.search(name))
         names.sort(key=lambda name: PurePosixPath(name).stem not in words)
@@ -74,7 +76,7 @@ class Verifier:
 
 
 def _name_for(path: str) -> str:
-    """A package stands for all of its files."""
-    package = _PACKAGE.match(path)
-    name = package[0] if package else path
+    """A package, or a tool's hidden folder, stands for all of its files."""
+    bundle = _BUNDLE.match(path)
+    name = bundle[0] if bundle else path
     return name.removeprefix("repo/") if name.startswith("repo/") else name.replace("home", "~", 1)

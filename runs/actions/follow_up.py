@@ -24,6 +24,8 @@ from workspaces.models import Membership, Role, Skill
 from workspaces.sealing import unseal
 from workspaces.validation import Input, parse
 
+_FINISH_ROUND = "Check the fixes that are in the working tree, and finish them."
+
 
 class FollowUp(Input):
     task: str = Field("", description="What to do next. After a plan: the plan as edited.")
@@ -117,8 +119,8 @@ def _next_settings(earlier: Run, task: str) -> dict[str, Any]:
     if earlier.mode == Mode.PLAN and has_succeeded:
         plan = f"{_asked_of(earlier)}\n\nFollow this plan:\n\n{task or earlier.delivery.content}"
         return {"mode": Mode.CREATE_PR, "task": plan}
-    if earlier.mode == Mode.BABYSIT and task:
-        return {"mode": Mode.UPDATE_PR, "task": task, "babysit": True}
+    if earlier.mode == Mode.BABYSIT and (task or follow.has_work(earlier)):
+        return {"mode": Mode.UPDATE_PR, "task": task or _FINISH_ROUND, "babysit": True}
     if earlier.mode == Mode.REVIEW and has_succeeded:
         findings = Review.objects.get(run=earlier).verdict.findings
         listing = "".join(f"\n\n{one.path}:{one.line}: {one.body}" for one in findings)

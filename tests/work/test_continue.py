@@ -4,11 +4,11 @@ import subprocess
 
 import pytest
 
-from tests.babysit.scenes import said, work
-from tests.conversations.talking import go_on, said_by_people, write
+from tests.babysit.scenes import babysit, new_pull, said, work
+from tests.conversations.talking import answer, go_on, question_of, said_by_people, write
 from tests.standins.github import ReviewBot
 from tests.standins.model import call, say
-from tests.support.scripts import DONE, WRITE_NOTES, Gate
+from tests.support.scripts import DONE, WRITE_NOTES, Gate, changes_in
 from tests.support.team import eventually
 
 TASK = "Round the prices to cents."
@@ -96,3 +96,16 @@ def test_a_stopped_round_applies_to_the_branch_and_is_continued(team, tmp_path):
     second = go_on(first)
     eventually(lambda: len(team.repo.pushes) == 2 or second.refresh().error)
     assert team.repo.git("show", f"{pull.head}:NOTES.md") == "Hello\nfixed"
+
+
+def test_a_denied_round_of_a_babysit_run_is_continued_with_no_words(team):
+    pull = new_pull(team)
+    ReviewBot(pull.repo, ["A defect."])
+    first = babysit(team, pull, work(), then=DONE, requireApproval=["publish"])
+    answer(first, question_of(first), approve=False)
+
+    second = go_on(first.wait(), "")
+    answer(second, question_of(second), approve=True)
+
+    [push] = eventually(lambda: pull.repo.pushes)
+    assert changes_in(pull.repo, push.old, push.new) == {"app.py": "M"}
