@@ -6,8 +6,8 @@ import sys
 
 from django.core.management import execute_from_command_line
 
-from pullsmith import home, postgres
 from pullsmith.errors import OperatorError
+from pullsmith.install import home, postgres
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from benchmarks.harness import finish, install, interleave, judge
-from pullsmith_runner.layout import MODEL_URL
+from pullsmith_runner.jail.layout import MODEL_URL
 from tests.standins.model import call, say
 
 REQUESTS = 15

@@ -65,7 +65,7 @@ def mb_for_each(request_for):
 
 def lengthen_trace(run_id):
     from runs.models import Run
-    from runs.trace import Entry, append
+    from runs.trace.events import Entry, append
 
     append(Run.objects.get(pk=run_id), [Entry("note", {"text": "x" * EVENT_BYTES})] * EVENTS)
 

@@ -9,10 +9,10 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.http import QueryDict
 from django.urls import path, re_path
 
-from runs.database.threads import in_database
-from runs.live.feed import follow
-from runs.live.followers import Follower
+from runs.db.threads import in_database
 from runs.models import Event
+from runs.trace.feed import follow
+from runs.trace.followers import Follower
 from runs.views.run_page.timeline import read_seq, render_event
 
 logger = logging.getLogger(__name__)

@@ -7,12 +7,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from runs.database.news import CONTROL_CHANNEL, subscription, wait_for
-from runs.database.threads import in_database
+from runs.db.channels import CONTROL_CHANNEL, subscription, wait_for
+from runs.db.threads import in_database
 from runs.models import Question, Run
-from runs.notices import announce_question
-from runs.queue import wake
-from runs.trace import record
+from runs.notifications.outbox import announce_question
+from runs.trace.events import record
+from runs.waking import wake
 from workspaces.models import Membership, Role
 
 

@@ -9,7 +9,7 @@ from pullsmith_runner.ssh.machine import Facts, Machine
 from pullsmith_wire.addresses import AddressRefused
 from pullsmith_wire.protocol import SshLogin, SshTarget
 from pullsmith_wire.ssh_address import Target, parse_target
-from runs.database.threads import outside_database
+from runs.db.threads import outside_database
 from runs.failures import Failure
 from runs.keys import stored_login
 from workspaces.models import Credential, KnownHost, Workspace

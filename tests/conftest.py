@@ -22,7 +22,7 @@ _session = ExitStack()
 def pytest_configure(config):
     import django
 
-    from pullsmith import home, runtime
+    from pullsmith.install import home, runtime
 
     if config.getoption("numprocesses") and not hasattr(config, "workerinput"):
         return  # each of xdist's workers is a session of its own

@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
 
-from pullsmith import api, healthz
+from pullsmith.web import api, healthz
 from pullsmith_wire.protocol import PREFIX
 from workspaces.admin import discover as discover_admin
 
@@ -12,7 +12,7 @@ urlpatterns = [
     path("healthz", healthz.healthz),
     path("api/v1/", api.api.urls),
     re_path("^api/", api.no_such_route),
-    path("hooks/", include("runs.hooks.urls")),
+    path("hooks/", include("runs.triggers.hooks.urls")),
     path("admin/", admin.site.urls),
     path("", include("workspaces.views.urls")),
     path("", include("runs.views.urls")),

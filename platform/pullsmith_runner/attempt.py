@@ -7,18 +7,18 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
-from pullsmith_runner import layout
+from pullsmith_runner.agent.inbox import Inbox
+from pullsmith_runner.agent.rpc import Pi
 from pullsmith_runner.failures import Failed
-from pullsmith_runner.gateway import Dismissed, Gateway
-from pullsmith_runner.inbox import Inbox
+from pullsmith_runner.jail import layout
+from pullsmith_runner.jail.workplace import Sandbox
 from pullsmith_runner.journal import Journal
-from pullsmith_runner.pi import Pi
-from pullsmith_runner.sandbox import Sandbox
+from pullsmith_runner.net.gateway import Dismissed, Gateway
 from pullsmith_runner.session import Session
-from pullsmith_runner.site import Site
 from pullsmith_runner.spare import wait_for_token
 from pullsmith_runner.tasks import first_of
 from pullsmith_runner.work import Work
+from pullsmith_runner.workplace import Site
 from pullsmith_wire.protocol import Boot, Control, Job, Report
 
 logger = logging.getLogger(__name__)
@@ -126,7 +126,7 @@ class Attempt:
 def _site_for(boot: Boot, gateway: Gateway, journal: Journal) -> Site:
     if not boot["over_ssh"]:
         return Sandbox(boot["jail"], gateway, journal)
-    from pullsmith_runner.ssh.site import Remote  # only Local Dev may depend on asyncssh
+    from pullsmith_runner.ssh.workplace import Remote  # only Local Dev may depend on asyncssh
 
     return Remote(boot["jail"], gateway, journal)
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from pullsmith_runner.jail import Result, Sink
+from pullsmith_runner.jail.bubblewrap import Result, Sink
 from pullsmith_runner.journal import Journal
 from pullsmith_wire.protocol import EVENT_TEXT_LIMIT
 

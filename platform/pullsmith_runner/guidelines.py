@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Iterable
 
-from pullsmith_runner.gateway import Gateway
+from pullsmith_runner.net.gateway import Gateway
 from pullsmith_wire.guidelines import FILES, MOST_BYTES
 
 

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pullsmith_runner.gateway import Gateway
+from pullsmith_runner.net.gateway import Gateway
 from pullsmith_wire.protocol import MAX_EVENT_BATCH, Event
 
 logger = logging.getLogger(__name__)

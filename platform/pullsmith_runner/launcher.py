@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pullsmith_runner import layout, limits
+from pullsmith_runner.jail import layout, limits
 from pullsmith_wire.processes import bare_environment, detach, lock_if_free
 from pullsmith_wire.protocol import Boot
 

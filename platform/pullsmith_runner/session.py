@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-from pullsmith_runner.agent import Agent
+from pullsmith_runner.agent.driver import Agent
+from pullsmith_runner.agent.inbox import Inbox
+from pullsmith_runner.agent.rpc import Pi
+from pullsmith_runner.agent.tools import Tools
 from pullsmith_runner.failures import Failed
-from pullsmith_runner.gateway import Gateway
-from pullsmith_runner.inbox import Inbox
 from pullsmith_runner.journal import Journal
-from pullsmith_runner.pi import Pi
-from pullsmith_runner.site import Site
+from pullsmith_runner.net.gateway import Gateway
 from pullsmith_runner.tasks import alongside, first_of
-from pullsmith_runner.tools import Tools
 from pullsmith_runner.work import Work
+from pullsmith_runner.workplace import Site
 from pullsmith_wire.protocol import PUBLISH, SAVE_WORK, Figures, Job, Report
 from pullsmith_wire.text import shorten
 

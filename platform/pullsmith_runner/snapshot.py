@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from io import BufferedRandom
 from pathlib import Path
 
-from pullsmith_runner import layout
 from pullsmith_runner.failures import Failed
-from pullsmith_runner.site import Scope, Site
+from pullsmith_runner.jail import layout
+from pullsmith_runner.workplace import Scope, Site
 from pullsmith_wire.left_out import REASONS
 from pullsmith_wire.protocol import MAX_PATCH_BYTES, Job
 

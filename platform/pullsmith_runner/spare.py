@@ -3,7 +3,7 @@
 import asyncio
 import sys
 
-from pullsmith_runner.pi import Pi
+from pullsmith_runner.agent.rpc import Pi
 
 # The platform sends a blank line every few seconds. Without those it has gone, and so do we.
 _SILENT_SECONDS = 30

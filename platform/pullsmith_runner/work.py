@@ -6,13 +6,13 @@ import logging
 from pathlib import Path
 from typing import NoReturn
 
-from pullsmith_runner import layout
+from pullsmith_runner.agent.inbox import Inbox
 from pullsmith_runner.failures import Failed
-from pullsmith_runner.gateway import Gateway
-from pullsmith_runner.inbox import Inbox
+from pullsmith_runner.jail import layout
 from pullsmith_runner.journal import Journal
-from pullsmith_runner.site import Scope, Site
+from pullsmith_runner.net.gateway import Gateway
 from pullsmith_runner.snapshot import Snapshot, take_snapshot
+from pullsmith_runner.workplace import Scope, Site
 from pullsmith_wire.left_out import REASONS
 from pullsmith_wire.protocol import Job
 

@@ -17,8 +17,8 @@ from runs.models.records import Origin
 from runs.models.settings import Mode, Secrets
 from runs.modes import follow
 from runs.modes.babysit.stopping import is_babysitting
-from runs.queue import wake
 from runs.variables.hiding import Hidden
+from runs.waking import wake
 from workspaces.errors import Conflict
 from workspaces.models import Membership, Role, Skill
 from workspaces.sealing import unseal

@@ -8,11 +8,11 @@ from django.utils import timezone
 from pydantic import Field, StrictBool
 
 from runs.actions.idempotency import KeyReused, check_key
-from runs.database.news import CONTROL_CHANNEL, notify
+from runs.db.channels import CONTROL_CHANNEL, notify
 from runs.keys import redactor_for
 from runs.models import Question, Run, Steering
-from runs.queue import wake
-from runs.trace import record
+from runs.trace.events import record
+from runs.waking import wake
 from workspaces.actions.audit import audit
 from workspaces.errors import Conflict, Invalid
 from workspaces.models import Membership, Role

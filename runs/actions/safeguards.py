@@ -1,9 +1,9 @@
 """A mode ignores settings that it does not use, but never one that is to hold the run back."""
 
 from pullsmith_wire.protocol import BROWSER, PUBLISH
+from runs.agent.tools import TOOLS
 from runs.models.settings import Mode, Settings
 from runs.modes.authoring import EDITING_TOOLS
-from runs.tools import TOOLS
 from workspaces.errors import Invalid
 
 _GATABLE = (PUBLISH, *EDITING_TOOLS, BROWSER, *TOOLS)

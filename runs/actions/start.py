@@ -17,9 +17,9 @@ from runs.failures import Failure
 from runs.keys import credentials_of
 from runs.models import Block, Run
 from runs.models.records import Origin
-from runs.queue import wake
-from runs.trace import record
+from runs.trace.events import record
 from runs.variables.hiding import require_secrets
+from runs.waking import wake
 from workspaces.access import access
 from workspaces.errors import Conflict, Invalid, NotFound
 from workspaces.models import Credential, Membership, Role

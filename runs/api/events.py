@@ -9,9 +9,9 @@ from django.http import StreamingHttpResponse
 from ninja import Header, Query, Router
 
 from runs.api.limited import RUN_READER
-from runs.live.feed import follow
-from runs.live.reading import read_events
 from runs.models import Event, Run
+from runs.trace.feed import follow
+from runs.trace.reading import read_events
 from workspaces.access import access
 from workspaces.api.auth import Caller, Slug
 from workspaces.api.paging import LongLimit, Page, read_position

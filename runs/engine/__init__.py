@@ -8,6 +8,6 @@ from django.utils.module_loading import import_string
 def preload() -> None:
     """Import the steps before the cluster forks, so that its workers share the memory."""
     import_module("runs.engine.steps")
-    for duty in import_module("runs.engine.health").DUTIES:
+    for duty in import_module("runs.engine.periodic").DUTIES:
         import_string(duty)
     import_module("runs.sandboxes").preload()

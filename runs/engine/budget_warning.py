@@ -5,7 +5,7 @@ from decimal import Decimal
 from django.conf import settings
 
 from runs.models import MonthlySpend
-from runs.notices import post_mail
+from runs.notifications.outbox import post_mail
 from workspaces.models import AuditEntry, Role, Workspace
 
 WARNING_SHARE = Decimal("0.8")

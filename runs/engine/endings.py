@@ -2,12 +2,12 @@
 
 from django.db import transaction
 
-from runs.database.news import CONTROL_CHANNEL, notify
+from runs.db.channels import CONTROL_CHANNEL, notify
 from runs.failures import Failure
 from runs.keys import redactor_for
 from runs.models import Run
 from runs.models.records import Ending, RunError
-from runs.queue import wake
+from runs.waking import wake
 
 
 @transaction.atomic(savepoint=False)

@@ -7,20 +7,20 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
 from runs import modes
-from runs.capacity import admission
-from runs.engine import budget, delays, lease, turns
+from runs.db.queue import enqueue
+from runs.engine import admission, budget, conversations, delays, lease
 from runs.engine.delays import Repeat
 from runs.engine.endings import end_run, fail_run
 from runs.failures import Failure, Interrupted, Pending, Queued, Setback
-from runs.github import pushes
+from runs.git import pushes
 from runs.keys import redactor_for
 from runs.log_context import about
 from runs.models import Run, Status
 from runs.modes.transitions import Finish, Next, Wait, out_of_time
-from runs.notices import announce_end
-from runs.queue import enqueue, wake
+from runs.notifications.outbox import announce_end
 from runs.sandboxes import attempts
-from runs.trace import note, record
+from runs.trace.events import note, record
+from runs.waking import wake
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ def _execute(run: Run) -> Outcome:
     if (seconds := delays.seconds_embargoed(run)) > 0:
         return Repeat(seconds, Status.WAITING)
     try:
-        if not turns.take_turn(run):
+        if not conversations.take_turn(run):
             raise Queued("An earlier turn of this conversation is under way.")
         if run.started_at is None:
             _begin(run)
@@ -168,14 +168,14 @@ def _wind_down(run: Run) -> None:
         run.status, run.finished_at = run.ending.status, timezone.now()
         run.lease_until = run.next_wake_at = None
         run.save(update_fields=["status", "finished_at", "lease_until", "next_wake_at"])
-        turns.end_turn(run)
+        conversations.end_turn(run)
         announce_end(run)
         if run.origin.when_finished:
             enqueue(run.origin.when_finished, str(run.pk))
         error = run.error and run.error.model_dump()
         record(run, "status", status=run.status, phase=run.phase, error=error, final=True)
     logger.info("Ended: %s", f"{run.status}, {run.error.code}" if run.error else run.status)
-    turns.wake_successors(run)
+    conversations.wake_successors(run)
 
 
 def _release(run: Run, wait: float) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from runs.database import prepared
+from runs.db import prepared
 from runs.keys import load_secrets
 from runs.models import Attempt, Run
 from workspaces.sealing import digest

@@ -13,7 +13,7 @@ from django.db import Error
 from pullsmith_wire.addresses import AddressRefused
 from runs.agent.advice import NEEDS_CONTEXT
 from runs.agent.pricing import Usage
-from runs.database.threads import in_database
+from runs.db.threads import in_database
 from runs.engine import budget
 from runs.failures import Failure, Setback
 from runs.gateway import provider_errors, retries, streams
@@ -22,7 +22,7 @@ from runs.gateway.metering import Meter
 from runs.gateway.prompts import Prompt
 from runs.keys import redactor_for
 from runs.models import ModelCall
-from runs.trace import note
+from runs.trace.events import note
 from workspaces import outbound
 
 _LONGEST_ERROR = 64 * 1024

@@ -15,8 +15,8 @@ from runs.gateway.event_shapes import SHAPES
 from runs.keys import redactor_for
 from runs.models import Attempt, Run, Status
 from runs.models.records import Figures
-from runs.queue import wake
-from runs.trace import Entry, append_if
+from runs.trace.events import Entry, append_if
+from runs.waking import wake
 from workspaces.validation import parse
 
 _MOST_TRACE_BYTES = 256 * 1024 * 1024

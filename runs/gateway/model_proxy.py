@@ -12,8 +12,8 @@ from runs.engine import budget
 from runs.engine.endings import fail_run
 from runs.failures import Failure, Setback
 from runs.gateway import inspection, prompts
+from runs.gateway.authentication import Reply, door, json_in
 from runs.gateway.dialects import DIALECTS, Json
-from runs.gateway.door import Reply, door, json_in
 from runs.gateway.exchange import Admitted, Exchange
 from runs.gateway.provider_errors import UNNAMED
 from runs.gateway.retries import seconds_to_wait

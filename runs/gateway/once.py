@@ -7,12 +7,12 @@ from datetime import timedelta
 from django.utils import timezone
 
 from pullsmith_wire.protocol import ANSWER_LIMIT
-from runs.database.threads import in_database
+from runs.agent.tools.base import ToolError
+from runs.agent.tools.workspace.base import SECONDS
+from runs.db.threads import in_database
 from runs.keys import redactor_for
 from runs.models import Run, ToolUse
 from runs.questions import Unanswered
-from runs.tools.base import ToolError
-from runs.tools.workspace.base import SECONDS
 
 OTHER_ARGUMENTS = "This call's id was used with other arguments. Make a new call."
 

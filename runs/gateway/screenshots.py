@@ -10,11 +10,11 @@ from django.db import transaction
 from django.urls import reverse
 from pydantic import BaseModel, Field
 
-from runs.database.threads import in_database
+from runs.db.threads import in_database
 from runs.models import Attachment, Attempt, Run
 from runs.storage.stored_files import adiscard
 from runs.storage.transfers import in_transfer
-from runs.trace import record
+from runs.trace.events import record
 from workspaces.errors import Forbidden, Invalid
 from workspaces.validation import parse
 

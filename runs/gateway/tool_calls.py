@@ -9,7 +9,10 @@ from pydantic import BaseModel, Field
 
 from pullsmith_wire.protocol import ANSWER_LIMIT, PUBLISH
 from pullsmith_wire.text import shorten
-from runs.database.threads import in_database
+from runs.agent.tools import TOOLS
+from runs.agent.tools.base import ToolError
+from runs.agent.tools.workspace import calling
+from runs.db.threads import in_database
 from runs.engine.endings import fail_run
 from runs.failures import Failure
 from runs.gateway.once import OTHER_ARGUMENTS, once
@@ -18,9 +21,6 @@ from runs.models import Attempt, Question, Status, Work
 from runs.models.settings import Mode
 from runs.modes import approval
 from runs.questions import Unanswered, ask
-from runs.tools import TOOLS
-from runs.tools.base import ToolError
-from runs.tools.workspace import calling
 from workspaces.errors import Invalid
 from workspaces.validation import parse
 

@@ -9,12 +9,12 @@ from django.db import transaction
 from django.db.models import F
 from django.http import HttpRequest
 
-from runs.database.threads import in_database
+from runs.db.threads import in_database
+from runs.environments import setup_cache
 from runs.failures import Failure
-from runs.github import patches
+from runs.git import patches
 from runs.keys import redactor_for
 from runs.models import Attempt, Run
-from runs.sandboxes import setup_cache
 from runs.storage.stored_files import adiscard
 from runs.storage.transfers import in_transfer
 from runs.storage.work import Contents, put_on_record, save_patch

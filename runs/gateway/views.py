@@ -9,11 +9,11 @@ from django.utils import timezone
 from pydantic import Base64Bytes, BaseModel, Field
 
 from pullsmith_wire import guidelines
-from runs.database.news import CONTROL_CHANNEL, subscription, wait_for
-from runs.database.threads import in_database
+from runs.db.channels import CONTROL_CHANNEL, subscription, wait_for
+from runs.db.threads import in_database
 from runs.failures import Failure
 from runs.gateway import intake, orders, screenshots, tool_calls, uploads
-from runs.gateway.door import door, json_in
+from runs.gateway.authentication import door, json_in
 from runs.keys import redactor_for, ssh_login, with_secrets
 from runs.models import Attempt, SetupCache, Work
 from runs.storage.downloads import download, send_file

@@ -4,23 +4,23 @@ from collections.abc import Callable
 
 from pullsmith_wire.protocol import Job
 from runs.agent import prompt
-from runs.capacity.admission import admit
+from runs.agent.tools.people import AskUser, UpdatePlan
+from runs.agent.tools.reporting import DescribeChange, ReportBlocked
+from runs.engine.admission import admit
+from runs.environments.setup_cache import plan_setup
 from runs.failures import Failure
-from runs.github import commits
-from runs.github.fetch import fetch_unless_at
-from runs.github.mirror import Mirror
-from runs.github.sources import source_archive
-from runs.github.survey import Survey, survey
-from runs.github.writes import withhold_secrets
+from runs.forges.writes import withhold_secrets
+from runs.git import commits
+from runs.git.fetch import fetch_unless_at
+from runs.git.mirror import Mirror
+from runs.git.sources import source_archive
+from runs.git.survey import Survey, survey
 from runs.models import Question, Run, Work
 from runs.modes import approval, description, follow, turn
 from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.transitions import Next, Transition
 from runs.sandboxes import attempts
-from runs.sandboxes.setup_cache import plan_setup
-from runs.tools.people import AskUser, UpdatePlan
-from runs.tools.reporting import DescribeChange, ReportBlocked
-from runs.trace import note
+from runs.trace.events import note
 
 EDITING_TOOLS = ("read", "write", "edit", "bash")
 

@@ -3,20 +3,21 @@
 from django.utils.text import slugify
 
 from runs.failures import Failure
-from runs.github import branch_rules, pulls, pushes
-from runs.github.repository import (
+from runs.forges.github import branch_rules, pulls
+from runs.forges.github.repository import (
     find_branch,
     pin_repository,
     read_identity,
     require_branch,
     require_writable,
 )
+from runs.git import pushes
 from runs.models import Run
 from runs.models.babysit import StopReason
 from runs.modes import authoring, description, turn
 from runs.modes.branches import take_branch
 from runs.modes.transitions import Next, Transition
-from runs.trace import note
+from runs.trace.events import note
 
 
 def prepare(run: Run) -> Transition:

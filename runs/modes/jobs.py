@@ -7,12 +7,12 @@ from pullsmith_wire.text import shorten
 from runs.agent import memory, prompt
 from runs.agent.approvals import gated_tools
 from runs.agent.catalog import entry_for_pi
+from runs.agent.tools.base import Arguments
+from runs.agent.tools.search import WebSearch
+from runs.environments import network
 from runs.failures import Failure
 from runs.models import Run
 from runs.modes import follow
-from runs.sandboxes import network
-from runs.tools.base import Arguments
-from runs.tools.search import WebSearch
 from workspaces.redaction import REDACTED
 
 TOO_LARGE = (

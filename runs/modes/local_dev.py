@@ -3,7 +3,10 @@
 from pullsmith_wire.protocol import Job, Remote, SshTarget
 from pullsmith_wire.ssh_address import Target
 from runs.agent import prompt
-from runs.capacity.admission import admit
+from runs.agent.tools.people import AskUser, UpdatePlan
+from runs.agent.tools.reporting import ReportBlocked
+from runs.agent.tools.workspace import offer
+from runs.engine.admission import admit
 from runs.failures import Failure
 from runs.keys import ssh_login
 from runs.models import Run
@@ -13,10 +16,7 @@ from runs.modes.branches import take
 from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.transitions import Next, Transition
 from runs.sandboxes import attempts
-from runs.tools.people import AskUser, UpdatePlan
-from runs.tools.reporting import ReportBlocked
-from runs.tools.workspace import offer
-from runs.trace import note
+from runs.trace.events import note
 
 
 def prepare(run: Run) -> Transition:

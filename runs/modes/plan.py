@@ -2,14 +2,14 @@
 
 from pullsmith_wire.protocol import Job
 from runs.agent import prompt
-from runs.github.repository import pin_repository, require_branch
-from runs.github.survey import Survey
+from runs.agent.tools.people import AskUser
+from runs.agent.tools.reporting import ReportBlocked
+from runs.forges.github.repository import pin_repository, require_branch
+from runs.git.survey import Survey
 from runs.models import Run
 from runs.modes import authoring, turn
 from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.transitions import Finish, Next, Transition
-from runs.tools.people import AskUser
-from runs.tools.reporting import ReportBlocked
 
 
 def prepare(run: Run) -> Transition:

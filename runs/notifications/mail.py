@@ -12,10 +12,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from runs.database import locks
+from runs.db import locks
 from runs.models import Question
 from runs.models.notification import BACKOFF_SECONDS, Mail
-from runs.notices import wake_mailer
+from runs.notifications.outbox import wake_mailer
 
 logger = logging.getLogger(__name__)
 

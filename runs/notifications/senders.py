@@ -6,12 +6,12 @@ from typing import Any
 
 import httpx
 
+from runs.agent.tools.base import ToolError
+from runs.agent.tools.workspace.base import reaching
+from runs.agent.tools.workspace.mail import SendEmail
+from runs.agent.tools.workspace.slack import SlackMessage
 from runs.models.notification import Notification, Notifier
 from runs.notifications.wording import put_in_words
-from runs.tools.base import ToolError
-from runs.tools.workspace.base import reaching
-from runs.tools.workspace.mail import SendEmail
-from runs.tools.workspace.slack import SlackMessage
 from workspaces import signing
 from workspaces.models import Credential
 from workspaces.outbound import new_client

@@ -12,12 +12,12 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from runs.database.threads import outside_database
+from runs.agent.tools.base import ToolError
+from runs.db.threads import outside_database
 from runs.models import Question
 from runs.models.notification import BACKOFF_SECONDS, TEST, Notification, Notifier
-from runs.notices import wake_notifier
 from runs.notifications import mail, senders
-from runs.tools.base import ToolError
+from runs.notifications.outbox import wake_notifier
 from workspaces.redaction import Redactor
 from workspaces.sealing import Unreadable, unseal
 

@@ -12,8 +12,8 @@ from django.conf import settings
 from pullsmith_wire.protocol import Trial
 from runs.failures import Failure, Setback
 from runs.models import Heartbeat, Sandbox
-from runs.sandboxes import bubblewrap
-from runs.sandboxes.rented import Rented
+from runs.sandboxes.providers import bubblewrap
+from runs.sandboxes.providers.rented import Rented
 
 logger = logging.getLogger(__name__)
 

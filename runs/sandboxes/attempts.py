@@ -10,12 +10,12 @@ from django.utils import timezone
 
 from pullsmith_wire.protocol import Job, Report
 from runs import sandboxes
+from runs.db.queue import enqueue
 from runs.failures import Failure
 from runs.models import Attempt, Heartbeat, Run, Sandbox
 from runs.models.heartbeat import lease
-from runs.queue import enqueue
 from runs.sandboxes import eviction, hibernation, lifetime, provider_of, spares
-from runs.trace import note
+from runs.trace.events import note
 from workspaces.sealing import digest, new_token
 
 # While its machine lives, a short silence is no sign of a runner's death. It may be short of CPU,

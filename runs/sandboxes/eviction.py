@@ -15,10 +15,10 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from pullsmith_wire.processes import lock_if_free
-from runs.github import mirror
+from runs.db.queue import enqueue
+from runs.git import mirror
 from runs.models import Run, Sandbox, SetupCache
-from runs.queue import enqueue
-from runs.sandboxes import bubblewrap
+from runs.sandboxes.providers import bubblewrap
 
 logger = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from pullsmith_wire.processes import lock_if_free
 from runs import sandboxes
 from runs.models import Sandbox
-from runs.sandboxes import bubblewrap
+from runs.sandboxes.providers import bubblewrap
 
 # Starting Pi takes half a second of a core, which a run that has only just begun needs more.
 _CALM = timedelta(seconds=1.5)

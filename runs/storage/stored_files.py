@@ -9,8 +9,8 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db.models import FileField
 
-from runs.database.locks import BACKUP, is_held_elsewhere
-from runs.database.threads import in_database
+from runs.db.locks import BACKUP, is_held_elsewhere
+from runs.db.threads import in_database
 from runs.models.sandbox import Installation
 from runs.storage.transfers import in_transfer
 

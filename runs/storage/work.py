@@ -14,7 +14,7 @@ from django.db import transaction
 
 from runs.failures import Failure
 from runs.models import Run, Work
-from runs.trace import record
+from runs.trace.events import record
 
 
 class Damaged(Failure):

@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from runs.db.queue import enqueue
 from runs.models import Trigger
 from runs.models.trigger import Firing
-from runs.queue import enqueue
 
 KEPT_FOR = timedelta(days=30)  # GitHub redelivers for a week at most
 

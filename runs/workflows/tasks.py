@@ -5,8 +5,8 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from runs.db.queue import enqueue
 from runs.models.workflow import WorkflowRun
-from runs.queue import enqueue
 from runs.workflows.progress import advance
 
 

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.urls import path
 
 from pullsmith import urls
-from pullsmith.api import Api
+from pullsmith.web.api import Api
 from runs import consumers
 from tests.access import routes
 from tests.access.routes import SOCKET, all_routes, without_a_route, without_a_rule

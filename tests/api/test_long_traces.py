@@ -6,9 +6,9 @@ import json
 import pytest
 from websockets.exceptions import ConnectionClosedError
 
-from runs.live.feed import follow
 from runs.models import Run
-from runs.trace import Entry, append
+from runs.trace.events import Entry, append
+from runs.trace.feed import follow
 from tests.api.test_event_stream import stream
 from tests.pages.test_socket import bearer, open_socket
 from tests.support.scripts import DONE, Gate

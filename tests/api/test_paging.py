@@ -2,7 +2,7 @@ import pytest
 from django.utils import timezone
 
 from runs.models import Block, Run, Work
-from runs.trace import Entry, append
+from runs.trace.events import Entry, append
 from tests.api.client import problems
 from tests.workspaces.samples import TASK
 

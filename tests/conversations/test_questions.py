@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from runs.actions.start import start_run
 from runs.models import Run
-from runs.notices import announce_question
 from runs.notifications.mail import deliver
+from runs.notifications.outbox import announce_question
 from tests.conversations.talking import (
     answer,
     home_of,

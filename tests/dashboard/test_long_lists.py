@@ -6,7 +6,7 @@ import pytest
 
 from runs.models import Block, Conversation, Workflow
 from runs.models.settings import Settings
-from runs.trace import Entry, append
+from runs.trace.events import Entry, append
 from workspaces.models import Document, Skill
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from pullsmith_runner import limits
+from pullsmith_runner.jail import limits
 from tests.drill.errands import PUSH, CreatePR, UpdatePR
 from tests.drill.git_user import steps_of_a_git_user
 from tests.drill.patience import OUTAGE_SECONDS, insist

@@ -6,9 +6,9 @@ from email.utils import formatdate
 import pytest
 
 from runs.failures import Failure, Outage, Pending
-from runs.github import hanging, transport
-from runs.github.access import TokenAccess
-from runs.github.client import Client, RateLimited, Refused
+from runs.forges.github import hanging, transport
+from runs.forges.github.access import TokenAccess
+from runs.forges.github.client import Client, RateLimited, Refused
 from tests.support.scripts import Gate
 from tests.support.team import FILES, unique
 

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from runs.models import Run
 from runs.models.host import Slot
-from runs.queue import wake
+from runs.waking import wake
 from tests.engine.test_crashes import assert_delivered_once
 from tests.modes.reviewing import finding, open_pull, submit
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, after

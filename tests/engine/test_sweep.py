@@ -3,9 +3,9 @@ from datetime import timedelta
 from django.utils import timezone
 from django_q.models import OrmQ
 
-from runs.engine.sweep import _wake_overdue_runs
+from runs.engine.repair import _wake_overdue_runs
 from runs.models import Run
-from runs.queue import wake
+from runs.waking import wake
 
 
 def test_a_run_is_queued_again_if_its_task_is_lost_but_not_if_it_is_only_held_up(owner):

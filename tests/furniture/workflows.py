@@ -1,5 +1,5 @@
 from runs.actions.blocks import create_block
-from runs.actions.notifiers import create_notifier
+from runs.notifications.actions import create_notifier
 from runs.workflows.actions import create_workflow, start_workflow
 from tests.support.team import unique
 from tests.workspaces.samples import SECRET, TASK

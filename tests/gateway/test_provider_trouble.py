@@ -6,7 +6,7 @@ import shlex
 import pytest
 from django.utils import timezone
 
-from pullsmith_runner.layout import MODEL_URL
+from pullsmith_runner.jail.layout import MODEL_URL
 from runs.models import ModelCall, Run
 from tests.gateway.providers import FAMILIES, GEMINI_WORDS, NO_CREDIT, gemini_429
 from tests.standins.model import cut, fail, fail_in_stream, hang_up, page, say, stall, throttle

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from pullsmith_runner.layout import MODEL_URL
+from pullsmith_runner.jail.layout import MODEL_URL
 from runs.agent import catalog
 from runs.gateway import inspection
 from runs.gateway.dialects import ANTHROPIC, CHAT, DIALECTS, GOOGLE, MISTRAL, RESPONSES

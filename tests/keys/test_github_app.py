@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from runs.failures import Failure
-from runs.github.client import Client
+from runs.forges.github.client import Client
 from tests.admin.pages import page, save, signed_in
 from tests.api.client import problems
 from tests.standins.github.apps import pem_of, rsa_key

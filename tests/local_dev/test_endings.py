@@ -11,7 +11,7 @@ from pullsmith_runner.ssh.confinement import confined_to_files
 from pullsmith_runner.ssh.machine import Machine, script
 from pullsmith_wire.protocol import SshLogin
 from pullsmith_wire.ssh_address import parse_target
-from runs.database.threads import outside_database
+from runs.db.threads import outside_database
 from runs.ssh import check_connection
 from tests.local_dev.results import files_in
 from tests.support.processes import living, runner_of

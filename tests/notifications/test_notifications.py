@@ -9,8 +9,8 @@ from django_q.signing import SignedPackage
 from runs.actions.start import start_run
 from runs.models import Notifier
 from runs.models.notification import Notification
-from runs.notices import announce_question
 from runs.notifications import tasks
+from runs.notifications.outbox import announce_question
 from tests.api.client import problems
 from tests.workflows.desk import Desk, finish
 from tests.workspaces.samples import SECRET, TASK, audited, everything_stored, open_question

@@ -36,7 +36,7 @@ def empty_install(server_env):
 @pytest.fixture
 def only_host(db, settings):
     """Within this test's transaction, the shared server's host does not exist."""
-    from runs.database.locks import SLOTS, exclusively
+    from runs.db.locks import SLOTS, exclusively
     from runs.models.heartbeat import Heartbeat
     from runs.models.host import Host, Slot
 

@@ -3,9 +3,9 @@
 import pytest
 from django.utils import timezone
 
-from pullsmith import capacity
 from pullsmith.errors import OperatorError
-from runs.capacity import admission
+from pullsmith.install import capacity
+from runs.engine import admission
 from runs.failures import Interrupted, Queued
 from runs.models import Attempt, Conversation, Heartbeat, Run, Sandbox
 from runs.models.host import Host, Slot

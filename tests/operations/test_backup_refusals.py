@@ -4,10 +4,10 @@ import tarfile
 import pytest
 from django.utils import timezone
 
-from pullsmith.backups import MANIFEST, Manifest
-from pullsmith.backups.restoring import restore_backup
-from pullsmith.backups.writing import write_backup
 from pullsmith.errors import OperatorError
+from pullsmith.install.backups import MANIFEST, Manifest
+from pullsmith.install.backups.restoring import restore_backup
+from pullsmith.install.backups.writing import write_backup
 
 
 def archive(**fields):

@@ -4,8 +4,8 @@ import pytest
 from django.core.files import File
 from django.http import HttpRequest
 
-from pullsmith import hosts, storage
 from pullsmith.errors import OperatorError
+from pullsmith.install import nodes, storage
 from runs.failures import Setback
 from runs.storage.bucket import Bucket
 
@@ -40,5 +40,5 @@ def test_a_refusal_is_a_setback_to_a_run_and_an_error_at_start(s3, configured, s
 
     settings.STORAGES = settings.STORAGES | {"default": backend}
     with pytest.raises(OperatorError, match="Check PULLSMITH_STORAGE_URL") as refusal:
-        hosts.join(workers=False)
+        nodes.join(workers=False)
     assert "hunter2" not in str(refusal.value)

@@ -4,10 +4,11 @@ import pytest
 from django.core.files.base import ContentFile
 from django_q.models import OrmQ
 
-from runs.github import mirror
+from runs.git import mirror
 from runs.models import Sandbox, SetupCache, Work
 from runs.models.records import Progress
-from runs.sandboxes import bubblewrap, eviction
+from runs.sandboxes import eviction
+from runs.sandboxes.providers import bubblewrap
 from tests.operations.rows import add_run, ago
 from tests.operations.test_upkeep import age
 

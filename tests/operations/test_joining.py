@@ -2,8 +2,8 @@
 
 import pytest
 
-from pullsmith import hosts, storage
 from pullsmith.errors import OperatorError
+from pullsmith.install import nodes, storage
 from runs.models.host import Host
 from tests.operations.rows import ago
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("only_host", "storage")
 def join(settings):
     def join(name, keys=("old",), secret="secret"):
         settings.HOST_ID, settings.ENCRYPTION_KEYS, settings.SECRET_KEY = name, list(keys), secret
-        hosts.join(workers=False)
+        nodes.join(workers=False)
 
     return join
 
@@ -39,7 +39,7 @@ def test_keys_are_changed_one_host_at_a_time(join):
     for keys in (["old"], ["old", "new"], ["new", "old"], ["new"]):
         join("a", keys)
         join("b", keys)
-    assert [host.encryption_keys for host in Host.objects.all()] == [hosts.key_fingerprints()] * 2
+    assert [host.encryption_keys for host in Host.objects.all()] == [nodes.key_fingerprints()] * 2
 
 
 def test_a_stopped_host_holds_back_a_newcomer_but_no_member(join):

@@ -6,14 +6,14 @@ import pytest
 from django.core.files.base import ContentFile
 from django_q.models import OrmQ
 
-from pullsmith import home, runner_release
-from runs import upkeep
-from runs.database.locks import BACKUP
-from runs.database.news import connection_parameters
+from pullsmith.install import home, runner_release
+from runs.db.channels import connection_parameters
+from runs.db.locks import BACKUP
+from runs.engine import retention
 from runs.models import Attachment, SetupCache, Work
 from runs.models.notification import Notification, Notifier
 from runs.storage import stored_files
-from runs.trace import record
+from runs.trace.events import record
 from tests.operations.rows import add_host, add_run, ago
 
 
@@ -24,8 +24,8 @@ def clean(only_host, storage, settings, tmp_path, django_capture_on_commit_callb
 
     def clean():
         with django_capture_on_commit_callbacks(execute=True):
-            for what in upkeep.OF_EACH_HOST | upkeep.SHARED:
-                upkeep.do(what)
+            for what in retention.OF_EACH_HOST | retention.SHARED:
+                retention.do(what)
 
     return clean
 
@@ -135,11 +135,13 @@ def test_a_host_clears_its_own_disk(clean, settings, tmp_path):
 
 
 def test_one_host_does_the_shared_chores(only_host):
-    upkeep.begin()
-    assert OrmQ.objects.filter(key="here").delete()[0] == len(upkeep.OF_EACH_HOST | upkeep.SHARED)
+    retention.begin()
+    assert OrmQ.objects.filter(key="here").delete()[0] == len(
+        retention.OF_EACH_HOST | retention.SHARED
+    )
     add_host("another")
-    upkeep.begin()
-    assert OrmQ.objects.filter(key="here").count() == len(upkeep.OF_EACH_HOST)
+    retention.begin()
+    assert OrmQ.objects.filter(key="here").count() == len(retention.OF_EACH_HOST)
 
 
 def test_an_upgrade_leaves_the_code_of_running_runners_as_it_is(tmp_path, monkeypatch):
@@ -150,9 +152,11 @@ def test_an_upgrade_leaves_the_code_of_running_runners_as_it_is(tmp_path, monkey
     before = runner_release.pin(install)
     assert runner_release.pin(install) == before
 
-    (install / "pullsmith_runner/kit/snapshot.sh").write_text("upgraded")
+    (install / "pullsmith_runner/jail/kit/snapshot.sh").write_text("upgraded")
     after = runner_release.pin(install)
 
-    scripts = [(one / "pullsmith_runner/kit/snapshot.sh").read_text() for one in (before, after)]
+    scripts = [
+        (one / "pullsmith_runner/jail/kit/snapshot.sh").read_text() for one in (before, after)
+    ]
     assert [script == "upgraded" for script in scripts] == [False, True]
     assert os.environ[runner_release.VARIABLE] == str(after)

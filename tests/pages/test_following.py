@@ -6,11 +6,11 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
 
-from runs.database import news, threads
-from runs.live import feed
-from runs.live.followers import Follower
+from runs.db import channels, threads
 from runs.models import Run
-from runs.trace import Entry, append
+from runs.trace import feed
+from runs.trace.events import Entry, append
+from runs.trace.followers import Follower
 from tests.support.history import add_history
 from tests.support.team import make_owner
 from workspaces.models import Membership, User
@@ -81,7 +81,7 @@ def test_followers_share_a_rendering_and_late_or_slow_ones_miss_nothing(run):
         await threads.in_database(append, run, [Entry("note", {"text": "Hello"})] * count)
 
     async def scene():
-        listening = asyncio.create_task(news.listen())
+        listening = asyncio.create_task(channels.listen())
         *quick, slow, leaver = streams = [follow() for _ in range(5)]
         assert await asyncio.gather(*map(anext, streams)) == [[]] * 5
         leaving = asyncio.create_task(read(leaver))

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from runs.models import Run
-from runs.trace import Entry, append
+from runs.trace.events import Entry, append
 from tests.standins.model import call, calls, fail, say, stall
 
 KEEP_SOCKETS = """

@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
-from pullsmith import home, runtime
+from pullsmith.install import home, runtime
 from tests.support.server import RUNTIME_DIR, Server
 
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from pullsmith import home
+from pullsmith.install import home
 from tests.process.helpers import bootstrap, refusal, wait_until
 
 LIST_USERS = "print(*User.objects.values_list('email', flat=True))"

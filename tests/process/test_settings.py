@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 
-from pullsmith import home
+from pullsmith.install import home
 
 
 def settings_of(server, *names):

@@ -27,7 +27,7 @@ def both_clouds():
 @pytest.fixture
 def clouds(both_clouds):
     """By the provider's name, each with the image built and no machine."""
-    from runs.sandboxes import recipe
+    from runs.sandboxes.providers import recipe
 
     for cloud in both_clouds.values():
         cloud.reset()

@@ -5,14 +5,14 @@ import sys
 
 import pytest
 
-from pullsmith import runtime
 from pullsmith.cli import main
-from runs.sandboxes import recipe
+from pullsmith.install import runtime
+from runs.sandboxes.providers import recipe
 
 
 @pytest.fixture(autouse=True)
 def unbuilt(doorman, clouds, monkeypatch):
-    monkeypatch.setattr("pullsmith.database.set_up_django", lambda: None)
+    monkeypatch.setattr("pullsmith.install.database.set_up_django", lambda: None)
     for cloud in clouds.values():
         cloud.images.clear()
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pullsmith_runner import layout, limits
-from pullsmith_runner.jail import Jail
+from pullsmith_runner.jail import layout, limits
+from pullsmith_runner.jail.bubblewrap import Jail
 from tests.support.scripts import DONE, WRITE_NOTES, bash
 from tests.support.server import scratch_dir
 

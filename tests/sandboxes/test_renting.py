@@ -12,8 +12,9 @@ from runs.actions.start import start_run
 from runs.failures import Failure, Setback
 from runs.models import Attempt, Heartbeat, Question, Sandbox
 from runs.models.sandbox import Installation
-from runs.sandboxes import attempts, hibernation, lifetime, rented
+from runs.sandboxes import attempts, hibernation, lifetime
 from runs.sandboxes.orphans import destroy_orphans
+from runs.sandboxes.providers import rented
 from tests.support.server import free_port
 from tests.workspaces.samples import TASK, add_github_token, add_key
 

@@ -1,6 +1,6 @@
 from runs import sandboxes
 from runs.models import Attempt
-from runs.sandboxes import bubblewrap
+from runs.sandboxes.providers import bubblewrap
 from tests.support.processes import living, runners
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash
 from tests.support.team import eventually

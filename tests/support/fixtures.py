@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 from django.conf import settings as django_settings
 
-from pullsmith import postgres
+from pullsmith.install import postgres
 from tests.standins.github import GitHub
 from tests.standins.model import ScriptedModel
 from tests.standins.search import SearchProviders

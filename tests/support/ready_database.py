@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from contextlib import closing
 
-from pullsmith import files, home
+from pullsmith.install import files, home
 from tests.support.server import RUNTIME_DIR, Server, scratch_dir
 
 _MIGRATE = """
@@ -26,7 +26,7 @@ def with_database(data_dir):
 
 def _original():
     root = home.checkout()
-    sources = [root / "uv.lock", root / "platform/pullsmith/postgres.py"]
+    sources = [root / "uv.lock", root / "platform/pullsmith/install/postgres.py"]
     sources += sorted(root.glob("*/migrations/*.py"))
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
     folder = RUNTIME_DIR / f"database-{digest[:12]}"

@@ -19,7 +19,7 @@ import httpx
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from pullsmith import runtime
+from pullsmith.install import runtime
 from tests.support.server import RUNTIME_DIR
 from tests.support.team import eventually, unique
 

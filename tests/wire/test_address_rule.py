@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from pullsmith_runner.egress import Egress
+from pullsmith_runner.net.egress import Egress
 from pullsmith_wire.addresses import AddressRefused, AddressRule
+from runs.environments.network import policy_for
 from runs.models.settings import Settings
-from runs.sandboxes.network import policy_for
 from workspaces.outbound import check_base_url
 
 PUBLIC = "93.184.216.34"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from pullsmith_runner.doors import Door
-from pullsmith_runner.egress import Egress
+from pullsmith_runner.net.egress import Egress
+from pullsmith_runner.net.listeners import Door
 from pullsmith_wire.protocol import Network
 from tests.wire.peers import peer, to_loopback
 

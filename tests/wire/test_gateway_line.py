@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pullsmith_runner import http
-from pullsmith_runner.gateway import Gateway
+from pullsmith_runner.net import http
+from pullsmith_runner.net.gateway import Gateway
 
 OK = b"HTTP/1.1 200 OK\r\n"
 PLAIN = OK + b"content-length: 2\r\n\r\n{}"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runs.github.ci_files import is_ci_file
+from runs.forges.github.ci_files import is_ci_file
 from tests.babysit.scenes import babysit, new_pull, work
 from tests.conversations.talking import answer, question_of, write
 from tests.standins.github import ReviewBot

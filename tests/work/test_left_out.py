@@ -2,7 +2,7 @@
 
 import pytest
 
-from runs.github.patches import MOST_LISTED_FILES
+from runs.git.patches import MOST_LISTED_FILES
 from tests.conversations.talking import question_of, said_by_people, write
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash, changes_in
 

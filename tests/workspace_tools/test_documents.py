@@ -7,7 +7,7 @@ import pytest
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-from runs.tools.workspace.documents import SearchDocuments
+from runs.agent.tools.workspace.documents import SearchDocuments
 from tests.api.client import Api, problems
 from tests.support.team import make_owner
 from tests.workspaces.samples import audited

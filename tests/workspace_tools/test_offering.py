@@ -5,8 +5,8 @@ import json
 import pytest
 
 from runs.actions.start import start_run
+from runs.agent.tools.workspace import offer, portable
 from runs.failures import Failure
-from runs.tools.workspace import offer, portable
 from tests.workspaces.samples import add_key
 from workspaces.actions.denied_tools import deny_tools
 from workspaces.errors import Invalid

@@ -6,13 +6,13 @@ import json
 import pytest
 
 from pullsmith_wire.addresses import AddressRule
-from runs.database.threads import outside_database
+from runs.agent.tools.base import ToolError
+from runs.agent.tools.workspace.checking import check_tool
+from runs.agent.tools.workspace.mail import SendEmail
+from runs.agent.tools.workspace.mcp_tools import call_tool
+from runs.agent.tools.workspace.slack import SlackMessage
+from runs.db.threads import outside_database
 from runs.failures import Failure
-from runs.tools.base import ToolError
-from runs.tools.workspace.checking import check_tool
-from runs.tools.workspace.mail import SendEmail
-from runs.tools.workspace.mcp_tools import call_tool
-from runs.tools.workspace.slack import SlackMessage
 from tests.standins.tools.mail import NO_SUCH_MAILBOX, MailServer
 from tests.standins.tools.ports import reserved_port
 from tests.wire.peers import to_loopback

@@ -9,7 +9,7 @@ from pullsmith.cli.operating import opened
 
 def run(arguments: Namespace) -> None:
     with opened():
-        from pullsmith.backups.writing import write_backup
+        from pullsmith.install.backups.writing import write_backup
 
         manifest, missing = write_backup(Path(arguments.file), with_keys=not arguments.without_keys)
     for name in missing:

@@ -4,8 +4,8 @@ import json
 import os
 from argparse import Namespace
 
-from pullsmith import database, home
 from pullsmith.errors import OperatorError
+from pullsmith.install import database, home
 from workspaces.errors import Refusal
 
 OPTIONS = {"email": "--email", "workspace": "--workspace", "password": "PULLSMITH_PASSWORD"}

@@ -7,7 +7,7 @@ from pullsmith.cli.operating import opened
 
 def run(arguments: Namespace) -> None:
     with opened():
-        from runs import upkeep
+        from runs.engine import retention
 
-        for what, chore in (upkeep.OF_EACH_HOST | upkeep.SHARED).items():
+        for what, chore in (retention.OF_EACH_HOST | retention.SHARED).items():
             print(f"{what}: {sum(chore())} removed", flush=True)

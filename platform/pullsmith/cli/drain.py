@@ -11,13 +11,13 @@ from pullsmith.errors import OperatorError
 
 def run(arguments: Namespace) -> None:
     with opened():
-        from pullsmith import hosts
-        from runs.database.locks import SLOTS, exclusively
+        from pullsmith.install import nodes
+        from runs.db.locks import SLOTS, exclusively
         from runs.models.host import Host
 
         chosen = Host.objects.all()
         if not arguments.all:
-            chosen = chosen.filter(pk=hosts.find(arguments.host or settings.HOST_ID).pk)
+            chosen = chosen.filter(pk=nodes.find(arguments.host or settings.HOST_ID).pk)
         with exclusively(SLOTS):  # so that no slot is being handed out just now
             chosen.update(is_draining=not arguments.resume)
         state = "takes runs again" if arguments.resume else "takes no new runs"

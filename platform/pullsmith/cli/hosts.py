@@ -31,10 +31,10 @@ def _show() -> None:
 
 
 def _forget(name: str) -> None:
-    from pullsmith import hosts
+    from pullsmith.install import nodes
 
-    host = hosts.find(name)
-    if host in hosts.running():
+    host = nodes.find(name)
+    if host in nodes.running():
         raise OperatorError(f"{host} is running. Stop it first.")
     print(f"Forgot {host}.")
     host.delete()

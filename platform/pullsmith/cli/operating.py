@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from django import db
 
-from pullsmith import database, home
 from pullsmith.errors import OperatorError
+from pullsmith.install import database, home
 from runs.failures import Failure
 
 

@@ -8,7 +8,7 @@ from pullsmith.cli.operating import opened
 
 def run(arguments: Namespace) -> None:
     with opened(migrated=False):
-        from pullsmith.backups.restoring import restore_backup
+        from pullsmith.install.backups.restoring import restore_backup
 
         manifest, unreadable = restore_backup(Path(arguments.file))
     print(f"Restored the backup of {manifest.made_at:%Y-%m-%d %H:%M} UTC.")

@@ -5,9 +5,10 @@ from argparse import Namespace
 
 from django.conf import settings
 
-from pullsmith import environment, home
+from pullsmith import environment
 from pullsmith.cli.operating import opened
 from pullsmith.errors import OperatorError
+from pullsmith.install import home
 
 _VARIABLE = "PULLSMITH_ENCRYPTION_KEYS"
 
@@ -32,12 +33,12 @@ def run(arguments: Namespace) -> None:
 
 def _generate_key() -> None:
     """The old ones stay in the list, so that nothing is lost if this command is cut short."""
-    from pullsmith import hosts
+    from pullsmith.install import nodes
     from runs.models.host import Host
 
     if Host.objects.exclude(pk=settings.HOST_ID).exists():
         raise OperatorError(f"With several hosts, list the keys in {_VARIABLE} on each.")
-    if hosts.running():
+    if nodes.running():
         raise OperatorError("Stop Pullsmith first: it reads the generated key only when it starts.")
     settings.ENCRYPTION_KEYS = [secrets.token_hex(32), *settings.ENCRYPTION_KEYS]
     home.replace_identity("encryption-key", ",".join(settings.ENCRYPTION_KEYS))
@@ -45,10 +46,10 @@ def _generate_key() -> None:
 
 
 def _require_all_to_seal_with_ours() -> None:
-    from pullsmith import hosts
+    from pullsmith.install import nodes
 
-    for host in hosts.running():
-        if host.encryption_keys[:1] != hosts.key_fingerprints()[:1]:
+    for host in nodes.running():
+        if host.encryption_keys[:1] != nodes.key_fingerprints()[:1]:
             raise OperatorError(
                 f"{host} still seals with another key. Restart it with this {_VARIABLE} first."
             )

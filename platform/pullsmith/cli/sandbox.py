@@ -5,14 +5,15 @@ from argparse import Namespace
 
 from django.conf import settings
 
-from pullsmith import database
 from pullsmith.errors import OperatorError
+from pullsmith.install import database
 from runs.failures import Failure
 
 
 def run(arguments: Namespace) -> None:
     database.set_up_django()
-    from runs.sandboxes import RENTED, recipe
+    from runs.sandboxes import RENTED
+    from runs.sandboxes.providers import recipe
 
     if arguments.print:
         print(f"FROM {recipe.base()}", *(f"RUN {step}" for step in recipe.commands()), sep="\n")

@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from pullsmith import environment, home
+from pullsmith import environment
+from pullsmith.install import home
 from pullsmith.supervision import startup
 from pullsmith.supervision.listener import listen, local_url
 

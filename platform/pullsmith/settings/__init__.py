@@ -2,7 +2,7 @@
 
 # ruff: noqa: E402, F403
 
-from pullsmith import home
+from pullsmith.install import home
 
 home.load_env_file()
 

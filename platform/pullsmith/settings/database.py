@@ -1,9 +1,10 @@
 """PostgreSQL, the workers that take their tasks from it, and caches."""
 
-from pullsmith import environment, postgres
+from pullsmith import environment
+from pullsmith.install import postgres
 
 _database = environment.database("DATABASE_URL") or postgres.django_settings()
-# Only for `runs.database.prepared`: Django's own cursors never prepare a statement.
+# Only for `runs.db.prepared`: Django's own cursors never prepare a statement.
 _preparing = {"prepare_threshold": 5, "options": "-c plan_cache_mode=force_generic_plan"}
 _database["OPTIONS"] = {"connect_timeout": 10, **_preparing, **_database.get("OPTIONS", {})}
 _database["CONN_HEALTH_CHECKS"] = True
@@ -21,7 +22,7 @@ Q_CLUSTER = {
     "name": "pullsmith",
     "orm": "default",
     "cache": "memory",
-    "broker_class": "runs.queue.Broker",
+    "broker_class": "runs.db.queue.Broker",
     "workers": environment.number("PULLSMITH_WORKERS", 4),
     "timeout": 900,
     "retry": 960,  # any less than the timeout, and a slow task would run twice

@@ -3,7 +3,8 @@
 import secrets
 from urllib.parse import urlsplit
 
-from pullsmith import environment, home, runtime
+from pullsmith import environment
+from pullsmith.install import home, runtime
 
 # Files and identity. The generated values are missing only until `home.prepare()` has run,
 # which leaves tools such as mypy able to import this module.

@@ -1,6 +1,7 @@
 """Capacity, and how long things are kept."""
 
-from pullsmith import capacity, environment
+from pullsmith import environment
+from pullsmith.install import capacity
 from pullsmith.settings.runs import SANDBOX_PROVIDERS
 
 RUNS_PER_HOST = capacity.per_host(SANDBOX_PROVIDERS)

@@ -1,6 +1,7 @@
 """What runs use: models, GitHub and sandboxes."""
 
-from pullsmith import environment, home
+from pullsmith import environment
+from pullsmith.install import home
 
 # Models and runs
 

@@ -1,6 +1,7 @@
 """Django itself: apps, middleware, templates, files and logs."""
 
-from pullsmith import environment, storage
+from pullsmith import environment
+from pullsmith.install import storage
 from pullsmith.settings.install import ASSETS, HOST_ID
 
 INSTALLED_APPS = [

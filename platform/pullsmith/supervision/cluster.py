@@ -4,12 +4,12 @@ import signal
 
 from django import db
 
-from pullsmith import database
-from pullsmith.supervision import garbage, lifeline
+from pullsmith.install import database
+from pullsmith.supervision import garbage, parent_watch
 
 
 def main() -> None:
-    lifeline.hold()
+    parent_watch.hold()
     with garbage.never_collected():
         database.set_up_django()
         _preload()

@@ -9,8 +9,9 @@ from typing import BinaryIO
 from django import db
 from django.conf import settings
 
-from pullsmith import database, environment, files, home, runner_release, runtime
+from pullsmith import environment
 from pullsmith.errors import OperatorError
+from pullsmith.install import database, files, home, runner_release, runtime
 from pullsmith.supervision import garbage, signals
 from pullsmith.supervision.listener import is_on_every_address, local_url
 
@@ -36,10 +37,10 @@ def run(*, listener: socket.socket | None, workers: bool) -> None:
             _discard_spares()
             stack.callback(_discard_spares)
 
-        from pullsmith import hosts
+        from pullsmith.install import nodes
         from pullsmith.supervision.supervisor import supervise
 
-        hosts.join(workers=workers)
+        nodes.join(workers=workers)
         garbage.give_back()
         supervise(listener=listener, workers=workers)
 
@@ -67,7 +68,7 @@ def _install_pi() -> None:
 
 def _prepare_sandboxes() -> None:
     from runs import sandboxes
-    from runs.sandboxes import bubblewrap
+    from runs.sandboxes.providers import bubblewrap
 
     if problem := sandboxes.problem():
         _tell(f"Warning: {problem}")

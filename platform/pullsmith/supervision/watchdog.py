@@ -10,11 +10,11 @@ import time
 from django import db
 from django.conf import settings
 
-from pullsmith import database, postgres
 from pullsmith.errors import OperatorError
+from pullsmith.install import database, postgres
 from pullsmith.supervision.child import Child
-from runs.engine import pulse
-from runs.queue import enqueue
+from runs.db.queue import enqueue
+from runs.engine import heartbeat
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class Watchdog:
             postgres.ensure_started()
         db.close_old_connections()
         if self._cluster:
-            pulse.request_tick()
+            heartbeat.request_tick()
             self._request_upkeep_if_due()
             self._kill_if_frozen(self._cluster)
         if self._reachable_since is None:
@@ -54,7 +54,7 @@ class Watchdog:
 
     def _request_upkeep_if_due(self) -> None:
         if time.monotonic() > self._next_upkeep:
-            enqueue("runs.upkeep.begin", host=settings.HOST_ID)
+            enqueue("runs.engine.retention.begin", host=settings.HOST_ID)
             self._next_upkeep = time.monotonic() + UPKEEP_SECONDS
 
     def _kill_if_frozen(self, cluster: Child) -> None:
@@ -62,7 +62,7 @@ class Watchdog:
             return
         # Silence counts only for as long as this cluster had a database to answer through.
         reachable_for = time.monotonic() - self._reachable_since
-        since_answer = pulse.worker_silence()
+        since_answer = heartbeat.worker_silence()
         silence = min(since_answer, cluster.age, reachable_for)
         patience = 3 * TICK_SECONDS if since_answer < cluster.age else START_SECONDS
         if silence > max(2 * settings.LEASE_SECONDS, patience):

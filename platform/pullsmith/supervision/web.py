@@ -7,11 +7,11 @@ import sys
 import uvicorn
 
 from pullsmith import settings
-from pullsmith.supervision import garbage, lifeline
+from pullsmith.supervision import garbage, parent_watch
 
 
 def main() -> None:
-    lifeline.hold()
+    parent_watch.hold()
     listener = socket.socket(fileno=int(sys.argv[1]))
     listener.set_inheritable(False)
     logging.getLogger("django.request").addFilter(_is_news)

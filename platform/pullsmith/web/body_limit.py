@@ -13,8 +13,8 @@ from pullsmith_wire.protocol import (
     MAX_PATCH_BYTES,
     PREFIX,
 )
-from runs.database.threads import in_database
-from runs.gateway.door import is_run_token
+from runs.db.threads import in_database
+from runs.gateway.authentication import is_run_token
 from workspaces.documents.reading import LARGEST_FILE
 
 MAX_BODY_BYTES: int = settings.DATA_UPLOAD_MAX_MEMORY_SIZE

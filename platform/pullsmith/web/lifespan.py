@@ -7,14 +7,14 @@ from django.conf import settings
 from django.db import Error
 
 from pullsmith.web import Receive, Scope, Send
-from runs.database import news
-from runs.database.threads import in_database
+from runs.db import channels
+from runs.db.threads import in_database
 from runs.models import Heartbeat
 
 
 async def lifespan(scope: Scope, receive: Receive, send: Send) -> None:
     await receive()
-    tasks = [asyncio.create_task(news.listen()), asyncio.create_task(_keep_beating())]
+    tasks = [asyncio.create_task(channels.listen()), asyncio.create_task(_keep_beating())]
     await send({"type": "lifespan.startup.complete"})
     await receive()
     for task in tasks:

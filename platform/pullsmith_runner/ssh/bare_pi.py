@@ -6,12 +6,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from pullsmith_runner import http, layout
-from pullsmith_runner.doors import Door
-from pullsmith_runner.gateway import Gateway
-from pullsmith_runner.jail import as_user
-from pullsmith_runner.model_relay import relay
-from pullsmith_runner.pi import Pi, command_line
+from pullsmith_runner.agent.rpc import Pi, command_line
+from pullsmith_runner.jail import layout
+from pullsmith_runner.jail.bubblewrap import as_user
+from pullsmith_runner.net import http
+from pullsmith_runner.net.gateway import Gateway
+from pullsmith_runner.net.listeners import Door
+from pullsmith_runner.net.model_relay import relay
 from pullsmith_wire.protocol import JailSettings
 
 

@@ -11,7 +11,7 @@ from typing import TypedDict
 import asyncssh
 
 from pullsmith_runner.failures import Failed
-from pullsmith_runner.jail import Result, Sink
+from pullsmith_runner.jail.bubblewrap import Result, Sink
 
 # Without comments, because the other machine reads each script one byte at a time.
 _SCRIPTS = {

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from runs.actions.key_checks.github import check_github, check_webhook
 from runs.actions.key_checks.providers import check_model_key, check_search_key
+from runs.agent.tools.workspace.checking import check_tool
 from runs.failures import Failure
-from runs.tools.workspace.checking import check_tool
 from workspaces.actions.audit import audit
 from workspaces.models import Credential, Membership, Role
 from workspaces.redaction import Redactor

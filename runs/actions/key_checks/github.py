@@ -6,9 +6,9 @@ from django.contrib.humanize.templatetags.humanize import naturaltime
 
 from runs.actions.pasted import full_name
 from runs.failures import Failure
-from runs.github.app import ask_as_app, claim_installation
-from runs.github.client import Client, Json, Refused
-from runs.github.manifest import PERMISSIONS, installation_page
+from runs.forges.github.app import ask_as_app, claim_installation
+from runs.forges.github.client import Client, Json, Refused
+from runs.forges.github.manifest import PERMISSIONS, installation_page
 from workspaces.errors import Invalid
 from workspaces.models import Credential
 

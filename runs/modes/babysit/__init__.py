@@ -5,7 +5,7 @@ babysit -> request_review -> watch -> fix -> fixing -> check_fix -> push_fix -> 
                  +-- pushed ---+------------------------------------------------------------+
 """
 
-from runs.github.repository import pin_repository, read_identity, require_writable
+from runs.forges.github.repository import pin_repository, read_identity, require_writable
 from runs.models import Run
 from runs.modes.babysit import fixing, replying, watching
 from runs.modes.babysit.stopping import patient

@@ -6,9 +6,9 @@ from typing import Any
 from pullsmith_wire.protocol import Job
 from pullsmith_wire.text import shorten, storable
 from runs.agent import prompt
-from runs.github.job_logs import log_tail
-from runs.github.pull_state import ChangeRequest, Check, Thread
-from runs.github.threads import without_marker
+from runs.forges.github.job_logs import log_tail
+from runs.forges.github.pull_state import ChangeRequest, Check, Thread
+from runs.forges.github.threads import without_marker
 from runs.keys import redactor_for
 from runs.models import Run
 from runs.modes.authoring import EDITING_TOOLS

@@ -3,19 +3,20 @@
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from runs.capacity.admission import admit
+from runs.engine.admission import admit
 from runs.failures import Failure
-from runs.github import branch_rules, commits, pushes
-from runs.github.fetch import require_commit
-from runs.github.mirror import Mirror
-from runs.github.pull_state import ChangeRequest, Thread
-from runs.github.text import defuse
-from runs.github.writes import withhold_secrets
+from runs.forges.github import branch_rules
+from runs.forges.github.pull_state import ChangeRequest, Thread
+from runs.forges.github.text import defuse
+from runs.forges.writes import withhold_secrets
+from runs.git import commits, pushes
+from runs.git.fetch import require_commit
+from runs.git.mirror import Mirror
 from runs.keys import redactor_for
 from runs.models import Run, Work
 from runs.models.babysit import Round, RoundRequest, RoundThread, StopReason
-from runs.modes import authoring, turn, whole_work
-from runs.modes.babysit import guards
+from runs.modes import authoring, turn
+from runs.modes.babysit import guards, whole_work
 from runs.modes.babysit.briefing import round_job
 from runs.modes.babysit.decision import MOST_THREADS, check_pin, new_requests
 from runs.modes.babysit.stopping import heed, watch_of

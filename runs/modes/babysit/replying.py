@@ -1,16 +1,16 @@
 """A round's second half: every reply goes out before any thread is resolved."""
 
-from runs.github import threads
-from runs.github.client import Refused
-from runs.github.pull_state import Thread
-from runs.github.writes import marker, write_once
+from runs.forges.github import threads
+from runs.forges.github.client import Refused
+from runs.forges.github.pull_state import Thread
+from runs.forges.writes import marker, write_once
 from runs.models import Run
 from runs.models.babysit import Round, RoundThread
 from runs.modes.babysit.decision import check_pin
 from runs.modes.babysit.stopping import heed, watch_of
 from runs.modes.babysit.watching import look_at, record_once
 from runs.modes.transitions import Next, Transition
-from runs.trace import note
+from runs.trace.events import note
 
 
 def reply(run: Run) -> Transition:

@@ -8,10 +8,11 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from pullsmith_wire.text import storable
-from runs.github import pulls, pushes, reviews
-from runs.github.checks import COPILOT
-from runs.github.pull_reader import read_pull
-from runs.github.pull_state import Check, PullState, Remark
+from runs.forges.github import pulls, reviews
+from runs.forges.github.checks import COPILOT
+from runs.forges.github.pull_reader import read_pull
+from runs.forges.github.pull_state import Check, PullState, Remark
+from runs.git import pushes
 from runs.keys import redactor_for
 from runs.models import Run, Status
 from runs.models.babysit import CheckSummary, StopReason, Watch
@@ -21,7 +22,7 @@ from runs.modes.babysit.signal import Reviewers, name_in, signal_of
 from runs.modes.babysit.stopping import heed, stop, watch_of
 from runs.modes.branches import take_branch
 from runs.modes.transitions import Next, Transition, Wait
-from runs.trace import note, record
+from runs.trace.events import note, record
 
 _ROUND_SECONDS = 300  # a round that has less is unlikely to finish
 

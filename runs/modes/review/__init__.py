@@ -1,12 +1,12 @@
 """Review Code: the agent reads a pinned pull request, and the host posts one review of it."""
 
-from runs.capacity.admission import admit
+from runs.engine.admission import admit
 from runs.failures import Failure
-from runs.github import pulls
-from runs.github.fetch import fetch, require_commit
-from runs.github.mirror import GitFailed, Mirror
-from runs.github.repository import pin_repository, read_identity, require_pulls_writable
-from runs.github.sources import source_archive
+from runs.forges.github import pulls
+from runs.forges.github.repository import pin_repository, read_identity, require_pulls_writable
+from runs.git.fetch import fetch, require_commit
+from runs.git.mirror import GitFailed, Mirror
+from runs.git.sources import source_archive
 from runs.models import Review, Run
 from runs.modes import turn
 from runs.modes.review import briefing, findings, posting

@@ -4,18 +4,18 @@ from pullsmith_wire.diffs import with_line_numbers
 from pullsmith_wire.protocol import Job, Reading
 from pullsmith_wire.text import shorten
 from runs.agent import prompt
+from runs.agent.tools.reading import READING_TOOLS
+from runs.agent.tools.review import SubmitReview
+from runs.environments.network import CLOSED
 from runs.failures import Failure
-from runs.github import pulls
-from runs.github.diffs import read_changes
-from runs.github.mirror import Mirror
-from runs.github.survey import guidelines_at
+from runs.forges.github import pulls
+from runs.git.diffs import read_changes
+from runs.git.mirror import Mirror
+from runs.git.survey import guidelines_at
 from runs.models import Review, Run
 from runs.models.review import ChangedFile, Changes
 from runs.modes.jobs import make_job, task_of
 from runs.modes.review.findings import earlier_findings
-from runs.sandboxes.network import CLOSED
-from runs.tools.reading import READING_TOOLS
-from runs.tools.review import SubmitReview
 
 _DEFAULT_TASK = "Review this pull request."
 _DIFF_IN_PROMPT = 80_000  # characters; the agent asks for the rest file by file

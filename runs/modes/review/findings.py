@@ -8,9 +8,9 @@ from itertools import product
 from typing import Any, get_args
 
 from pullsmith_wire.reading import next_offset, repository_path
-from runs.github.diffs import read_changes
-from runs.github.mirror import Mirror
-from runs.github.patches import DIFF_LIMIT
+from runs.git.diffs import read_changes
+from runs.git.mirror import Mirror
+from runs.git.patches import DIFF_LIMIT
 from runs.keys import redactor_for
 from runs.models import Review, Run
 from runs.models.review import ChangedFile, Finding, Severity

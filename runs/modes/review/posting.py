@@ -1,13 +1,13 @@
 """Posts the review, once. It can comment or request changes, and never approves."""
 
 from runs.failures import Failure
-from runs.github import pulls
-from runs.github.client import Client, Json, Refused
-from runs.github.writes import marker, withhold_secrets, write_once
+from runs.forges.github import pulls
+from runs.forges.github.client import Client, Json, Refused
+from runs.forges.writes import marker, withhold_secrets, write_once
 from runs.models import Review
 from runs.models.review import Finding
 from runs.modes.review import wording
-from runs.trace import note
+from runs.trace.events import note
 
 
 def post(review: Review) -> Json:

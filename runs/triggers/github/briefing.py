@@ -4,7 +4,7 @@ from collections import deque
 from typing import Any
 
 from runs.agent.prompt import join
-from runs.github.client import Json
+from runs.forges.github.client import Json
 from runs.models.trigger import EventType, Firing
 from runs.triggers.github import text
 from runs.triggers.github.connection import client_of

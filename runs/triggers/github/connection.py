@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from runs.actions.choices import choose_github_credential
 from runs.failures import Failure
-from runs.github.client import Client, Json
+from runs.forges.github.client import Client, Json
 from runs.models import Trigger
 from runs.models.settings import Settings
 from runs.triggers.errors import Skip

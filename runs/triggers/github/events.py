@@ -3,7 +3,7 @@
 from typing import Any
 
 from pullsmith_wire.text import storable
-from runs.github.client import Json
+from runs.forges.github.client import Json
 from runs.models.trigger import Event, EventType
 
 _OPENING = ("opened", "reopened", "ready_for_review")

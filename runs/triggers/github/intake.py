@@ -4,7 +4,7 @@ from uuid import uuid4
 
 from django.utils import timezone
 
-from runs.github.client import Json, web_url
+from runs.forges.github.client import Json, web_url
 from runs.models import Trigger
 from runs.models.trigger import PULL_EVENTS, Event, EventType, Kind
 from runs.triggers import log

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from runs.actions.follow_up import continue_run, is_waiting
 from runs.failures import Setback
-from runs.github.client import Json
+from runs.forges.github.client import Json
 from runs.models import Run
 from runs.models.settings import Mode
 from runs.models.trigger import EventType, Firing

@@ -9,7 +9,7 @@ from django.db import DatabaseError
 from django.utils import timezone
 
 from runs.failures import Failure, Setback
-from runs.github.client import Json, Refused
+from runs.forges.github.client import Json, Refused
 from runs.models import Trigger
 from runs.models.trigger import PULL_EVENTS, Event, EventType, Feed
 from runs.triggers.github import events

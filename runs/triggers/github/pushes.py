@@ -6,11 +6,11 @@ from django.db import transaction
 
 from runs.engine.endings import end_run
 from runs.failures import Setback
-from runs.github.client import Json
-from runs.github.pulls import is_from_fork
+from runs.forges.github.client import Json
+from runs.forges.github.pulls import is_from_fork
 from runs.models import Run, Status
 from runs.models.trigger import PULL_EVENTS, EventType, Firing, Firings
-from runs.trace import note
+from runs.trace.events import note
 from runs.triggers.errors import Skip
 from runs.triggers.github.connection import read, require_writer
 from runs.triggers.github.targets import may_push, start_on

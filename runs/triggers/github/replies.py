@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from pullsmith_wire.text import shorten
 from runs.failures import Pending
-from runs.github.client import RateLimited, Refused
-from runs.github.text import defuse
+from runs.forges.github.client import RateLimited, Refused
+from runs.forges.github.text import defuse
 from runs.keys import redactor_for
 from runs.models import Run, Status
 from runs.models.settings import Mode

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils.text import Truncator
 
 from pullsmith_wire.text import storable
-from runs.github.client import Json
+from runs.forges.github.client import Json
 from runs.models import Block, Conversation, Trigger
 from runs.models.settings import Mode
 from runs.models.trigger import Firing

@@ -15,8 +15,8 @@ from django.urls import reverse
 from django.utils.crypto import get_random_string
 
 from runs.actions.github_apps import store_created_app
-from runs.github.manifest import PERMISSIONS, creation_page, describe_app
-from runs.github.transport import web_url
+from runs.forges.github.manifest import PERMISSIONS, creation_page, describe_app
+from runs.forges.github.transport import web_url
 from runs.views.keys.showing import hook_url
 from workspaces.errors import Conflict
 from workspaces.models import Role

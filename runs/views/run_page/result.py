@@ -6,7 +6,7 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from runs.github.patches import CUT_MARK
+from runs.git.patches import CUT_MARK
 from runs.models import Review, Run
 from runs.models.settings import Mode
 from runs.reports.outputs import work_of

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from django.template.loader import select_template
 from django.utils.safestring import SafeString, mark_safe
 
+from runs.agent.tools.people import UpdatePlan
 from runs.models import Event, Run
-from runs.tools.people import UpdatePlan
 from workspaces.paging import fill_page
 
 PAGE_SIZE = 300

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 
 import httpx
 
-from pullsmith import home
+from pullsmith.install import home
 from pullsmith.supervision import signals
 from tests.support.server import Server, scratch_dir
 

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from pullsmith import runtime
+from pullsmith.install import runtime
 from tests.support.server import RUNTIME_DIR
 
 _HERE = Path(__file__).parent

@@ -1,0 +1,1 @@
+"""An installation: its data folder, database, runtime, hosts, checks and backups."""

@@ -1,0 +1,1 @@
+"""The agent's bubblewrap jail, and everything that the runner does inside it."""

@@ -1,0 +1,181 @@
+"""Starts programs as the agent, in bubblewrap.
+
+Each gets namespaces of its own over the same folders. So killing one ends all that it started,
+and a snapshot still works after everything else was killed.
+"""
+
+import asyncio
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pullsmith_runner.failures import Failed
+from pullsmith_runner.jail import layout, limits
+from pullsmith_wire.protocol import JailSettings
+
+_ERROR_BYTES = 4000
+_NO_LIMIT = 2**62
+
+Sink = Callable[[bytes], object]
+
+
+@dataclass(frozen=True)
+class Result:
+    status: int | None  # None: it ran out of time, or its output was too long
+    output: bytes
+    errors: str
+
+    @property
+    def text(self) -> str:
+        return self.output.decode(errors="replace")
+
+    @property
+    def names(self) -> list[str]:
+        """The output's records, of which each ends with a NUL."""
+        return self.text.split("\0")[:-1]
+
+
+class Jail:
+    def __init__(self, settings: JailSettings) -> None:
+        self.settings = settings
+        layout.make_scratch_folders(settings["uid"])
+        self.limiter = limits.choose(settings["limits"])
+        self.variables: dict[str, str] = {}
+        self._processes: list[asyncio.subprocess.Process] = []
+
+    @property
+    def pids(self) -> list[int]:
+        return [process.pid for process in self._processes if process.returncode is None]
+
+    async def spawn(
+        self,
+        command: Sequence[str],
+        *,
+        variables: Mapping[str, str] | None = None,
+        mounts: Sequence[str] = (),
+        writable_base: bool = False,
+        **streams: Any,
+    ) -> asyncio.subprocess.Process:
+        options = layout.arguments(self.settings, writable_base=writable_base)
+        options += [*mounts, *layout.sealing(self.settings)]
+        for name, value in {**layout.environment(), **(variables or {})}.items():
+            options += ["--setenv", name, value]
+        options_end, our_end = os.pipe()
+        with os.fdopen(our_end, "wb") as options_pipe:
+            try:
+                process = await asyncio.create_subprocess_exec(
+                    find_bubblewrap(),
+                    *("--args", str(options_end), "--", *self.limiter.wrap(command)),
+                    pass_fds=[options_end],
+                    env={},  # whatever bubblewrap starts with can be read in /proc/1/environ
+                    **as_user(self.settings["uid"]),
+                    **streams,
+                )
+            finally:
+                os.close(options_end)
+            self.track(process)
+            # bubblewrap waits for its options, so it is confined before it starts anything.
+            self.limiter.confine(process.pid)
+            options_pipe.write(b"".join(os.fsencode(option) + b"\0" for option in options))
+        return process
+
+    async def run(
+        self,
+        command: Sequence[str],
+        *,
+        seconds: float = 60,
+        limit: int = 1024 * 1024,
+        sink: Sink | None = None,
+        **options: Any,
+    ) -> Result:
+        streams: dict[str, Any] = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        }
+        process = await self.spawn(command, **streams, **options)
+        return await finish(process, seconds=seconds, limit=limit, sink=sink)
+
+    def track(self, process: asyncio.subprocess.Process) -> None:
+        self._processes = [*(p for p in self._processes if p.returncode is None), process]
+
+    def release(self, process: asyncio.subprocess.Process) -> None:
+        """`kill_all` then leaves it alone. It still dies with the runner."""
+        self._processes = [other for other in self._processes if other is not process]
+
+    async def shell(self, command: str, sink: Sink, mounts: Sequence[str] = ()) -> Result:
+        """Run a user's command in the checkout. Only the run's own deadline bounds it."""
+        wrapped = [f"{layout.JAIL_PI}/bin/node", f"{layout.JAIL_KIT}/command.mjs", command]
+        bounds: dict[str, Any] = {"seconds": _NO_LIMIT, "limit": _NO_LIMIT}
+        return await self.run(wrapped, variables=self.variables, mounts=mounts, sink=sink, **bounds)
+
+    async def kill_all(self) -> None:
+        descendants = limits.descendants(self.pids)
+        for process in self._processes:
+            _kill(process)
+        # The kernel takes a moment to empty a namespace, and a snapshot must not race a writer.
+        for _ in range(1000):
+            if not any(map(limits.is_alive, descendants)):
+                return
+            await asyncio.sleep(0.001)
+
+
+async def finish(
+    process: asyncio.subprocess.Process,
+    *,
+    seconds: float = 60,
+    limit: int = 1024 * 1024,
+    sink: Sink | None = None,
+) -> Result:
+    """Let a command run to its end. Its output goes to `sink` if there is one."""
+    assert process.stdout
+    assert process.stderr
+    output, status = bytearray(), None
+    errors = asyncio.create_task(read_tail(process.stderr))
+    try:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                if await _copy(process.stdout, sink or output.extend, limit):
+                    status = await process.wait()
+    finally:
+        _kill(process)
+    await read_tail(process.stdout)
+    return Result(status, bytes(output), await errors)
+
+
+def find_bubblewrap() -> str:
+    if found := shutil.which("bwrap"):
+        return found
+    raise Failed("sandbox_unavailable", "bubblewrap is not installed on the worker's machine.")
+
+
+def as_user(uid: int | None) -> dict[str, Any]:
+    """Started by root, bubblewrap would leave the agent some of root's powers."""
+    return {} if uid is None else {"user": uid, "group": uid, "extra_groups": [], "cwd": Path("/")}
+
+
+async def read_tail(reader: asyncio.StreamReader) -> str:
+    tail = b""
+    while piece := await reader.read(64 * 1024):
+        tail = (tail + piece)[-_ERROR_BYTES:]
+    return tail.decode(errors="replace").strip()
+
+
+async def _copy(reader: asyncio.StreamReader, sink: Sink, limit: int) -> bool:
+    """Return whether all of it fitted."""
+    while piece := await reader.read(64 * 1024):
+        sink(piece[:limit])
+        if (limit := limit - len(piece)) < 0:
+            return False
+    return True
+
+
+def _kill(process: asyncio.subprocess.Process) -> None:
+    if process.returncode is None:
+        with suppress(ProcessLookupError):
+            os.kill(process.pid, 9)

@@ -1,0 +1,82 @@
+"""Runs the verify command as CI would: on a fresh checkout of exactly what will be delivered."""
+
+import os
+import re
+import time
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from pullsmith_runner.commands import Outcome, run_command
+from pullsmith_runner.failures import Failed
+from pullsmith_runner.jail import layout
+from pullsmith_runner.jail.bubblewrap import Jail
+from pullsmith_runner.jail.scripts import GIT_SECONDS, LISTING_BYTES, Scripts, checkout_arguments
+from pullsmith_runner.jail.setup import Installer
+from pullsmith_runner.journal import Journal
+from pullsmith_wire.protocol import Checkout
+from pullsmith_wire.setup_inputs import path_of
+
+_MOST_NAMES = 30
+_BUNDLE = re.compile(
+    r".*?/(node_modules/(@[^/]+/)?|(site|dist)-packages/|gems/)[^/]+|repo/\.[^/]+/"
+)
+_CACHE = re.compile(r"(^|/)\.(npm|cache|\w+_cache)/|\.dist-info$")
+
+
+class Verifier:
+    """Made when the agent begins, since what changes after that is the agent's doing."""
+
+    def __init__(
+        self,
+        jail: Jail,
+        scripts: Scripts,
+        journal: Journal,
+        checkout: Checkout,
+        installer: Installer | None,
+    ) -> None:
+        self._jail, self._scripts, self._journal = jail, scripts, journal
+        self._checkout, self._installer = checkout, installer
+        self._mounts = layout.verify_mounts()
+        self._begun = time.time()
+        self._delivered: set[str] = set()
+
+    async def verify(self, command: str, patch: Path | None) -> Outcome:
+        tree = await self._check_out(patch)
+        self._delivered, outcome = {f"repo/{path_of(entry)}" for entry in tree}, None
+        if self._installer:
+            outcome = await self._installer.install_for_verify(tree, self._mounts)
+        if outcome is None or outcome.status == 0:
+            shell = partial(self._jail.shell, mounts=self._mounts)
+            outcome = await run_command(shell, self._journal, "verify", command)
+        await self._scripts.run("empty", "/workspace", mounts=self._mounts, seconds=GIT_SECONDS)
+        return outcome
+
+    async def undelivered(self, output: str) -> list[str]:
+        """What the agent made that verify did not get, beginning with what its output names."""
+        result = await self._scripts.run("undelivered", str(self._begun), limit=LISTING_BYTES)
+        found = {_name_for(path) for path in result.names if path not in self._delivered}
+        words = set(re.findall(r"[\w-]+", output))
+        names = sorted(name for name in found if not _CACHE.search(name))
+        names.sort(key=lambda name: PurePosixPath(name).stem not in words)
+        return names[:_MOST_NAMES]
+
+    async def _check_out(self, patch: Path | None) -> list[str]:
+        with (patch or Path(os.devnull)).open("rb") as changes:
+            result = await self._scripts.run(
+                "fresh-checkout",
+                *checkout_arguments(self._checkout),
+                stdin=changes,
+                mounts=self._mounts,
+                seconds=GIT_SECONDS,
+                limit=LISTING_BYTES,
+            )
+        if result.status != 0:
+            raise Failed("checkout_failed", f"The checkout for verify failed: {result.errors}")
+        return result.names
+
+
+def _name_for(path: str) -> str:
+    """A package, or a tool's hidden folder, stands for all of its files."""
+    bundle = _BUNDLE.match(path)
+    name = bundle[0] if bundle else path
+    return name.removeprefix("repo/") if name.startswith("repo/") else name.replace("home", "~", 1)

@@ -1,0 +1,180 @@
+"""The site of every mode but Local Dev: Pi and its tools inside a jail, on a fresh checkout."""
+
+import asyncio
+import base64
+import uuid
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+from pullsmith_runner.agent.reading import Reader
+from pullsmith_runner.agent.rpc import Pi, command_line
+from pullsmith_runner.commands import Outcome
+from pullsmith_runner.failures import Failed
+from pullsmith_runner.guidelines import section_from
+from pullsmith_runner.jail import layout, resources
+from pullsmith_runner.jail.bubblewrap import Jail, Result, Sink
+from pullsmith_runner.jail.scripts import GIT_SECONDS, Scripts, checkout_arguments
+from pullsmith_runner.jail.setup import Installer
+from pullsmith_runner.jail.verify import Verifier
+from pullsmith_runner.journal import Journal
+from pullsmith_runner.net.egress import Egress
+from pullsmith_runner.net.gateway import Gateway
+from pullsmith_runner.net.listeners import Door
+from pullsmith_runner.net.model_relay import relay
+from pullsmith_runner.workplace import LocalTool, Scope
+from pullsmith_wire import guidelines
+from pullsmith_wire.protocol import (
+    KEEP_SCREENSHOT,
+    MAX_DECISIONS_BYTES,
+    MAX_PATCH_BYTES,
+    Checkout,
+    JailSettings,
+    Job,
+    Report,
+    RoundReport,
+)
+
+_DOWNLOAD = layout.PRIVATE / "download"
+
+
+async def start_jailed_pi(jail: Jail, mounts: Sequence[str] = ()) -> Pi:
+    pi = command_line(layout.JAIL_PI, layout.JAIL_KIT, "--import", f"{layout.JAIL_KIT}/doors.mjs")
+    command = ["/bin/bash", "-c", 'cd "$REPO" && exec "$@"', "pi", *pi]
+    command += ["-e", f"{layout.JAIL_KIT}/local.mjs"]
+    mounts = [*layout.agents_tmp_at("/tmp"), *mounts]
+    variables = {
+        "PI_CODING_AGENT_DIR": layout.JAIL_PI_SETTINGS,
+        "NODE_COMPILE_CACHE": f"{layout.JAIL_PI}/compile-cache",
+    }
+    return await Pi.start(partial(jail.spawn, command, variables=variables, mounts=mounts))
+
+
+class Sandbox:
+    model_url = layout.MODEL_URL
+
+    def __init__(self, settings: JailSettings, gateway: Gateway, journal: Journal) -> None:
+        self._jail, self._gateway, self._journal = Jail(settings), gateway, journal
+        self._scripts = Scripts(self._jail)
+        self._egress = Egress(lambda host, why: journal.write("blocked", host=host, reason=why))
+        self._installer: Installer | None = None
+        self._uploading: asyncio.Task[None] | None = None
+
+    async def start_pi(self) -> Pi:
+        if (layout.BASE / "HEAD").exists():  # it has hibernated
+            await self._scripts.run("empty", "/agent-tmp")
+        owner = self._jail.settings["uid"]
+        await Door(partial(relay, self._gateway), capacity=4).open(layout.KIT / "model.sock", owner)
+        await Door(self._egress.serve, capacity=256).open(layout.KIT / "proxy.sock", owner)
+        return await start_jailed_pi(self._jail)
+
+    async def stand_by(self) -> None:
+        """With time to spare, build the jails of the checkout, the guidelines and a snapshot."""
+        for writable_base in (True, False, True):
+            await self._scripts.stand_by(writable_base=writable_base)
+
+    def tools(self, job: Job) -> Mapping[str, LocalTool]:
+        if "reading" not in job:
+            return {KEEP_SCREENSHOT: self._keep_screenshot}
+        reader = Reader(self._jail, job["checkout"]["sha"], job["reading"])
+
+        async def read(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+            return {"text": await reader.call(name, arguments)}
+
+        return {name: partial(read, name) for name in reader.tools}
+
+    async def prepare(self, job: Job) -> str:
+        self._egress.policy, self._jail.variables = job["network"], job["env"]
+        await self._check_out(None if "reading" in job else job["checkout"])
+        if "setup" in job:
+            self._installer = installer = Installer(
+                self._jail, self._scripts, self._gateway, self._journal, job["setup"]
+            )
+            await installer.install(job["checkout"]["sha"], will_verify="verify" in job)
+            self._uploading = asyncio.create_task(installer.upload())
+        if job.get("starts_from_patch"):
+            await self._apply_earlier_patch()
+        self._verifier = Verifier(
+            self._jail, self._scripts, self._journal, job["checkout"], self._installer
+        )
+        if "reading" in job or job.get("is_round"):
+            return ""
+        return await self._read_guidelines()
+
+    async def verify(self, command: str, patch: Path | None) -> Outcome:
+        return await self._verifier.verify(command, patch)
+
+    async def undelivered(self, output: str) -> list[str]:
+        return await self._verifier.undelivered(output)
+
+    async def snapshot(self, job: Job, scope: Scope, most_bytes: int, sink: Sink) -> Result:
+        sha = job["checkout"]["sha"]
+        return await self._scripts.run(
+            "snapshot",
+            *(scope, sha, str(most_bytes), job["checkout"].get("work_base", sha)),
+            sink=sink,
+            limit=MAX_PATCH_BYTES,
+            writable_base=True,
+            seconds=GIT_SECONDS,
+        )
+
+    async def conclude(self, job: Job, report: Report) -> None:
+        if self._uploading:
+            await self._uploading
+        if self._installer:
+            self._installer.discard_archive()  # or it would hibernate with the sandbox
+        if job.get("is_round"):
+            report["round"] = await self._report_round(job["checkout"]["sha"])
+
+    async def guard(self) -> NoReturn:
+        await resources.guard(self._jail)
+
+    def check(self) -> None:
+        resources.check(self._jail)
+
+    async def kill_all(self) -> None:
+        await self._jail.kill_all()
+        resources.release_room()
+
+    async def leave(self) -> None:
+        """The platform destroys the sandbox, or lets it hibernate."""
+
+    async def _keep_screenshot(self, screenshot: dict[str, Any]) -> dict[str, Any]:
+        upload = {**screenshot, "call": uuid.uuid4().hex}
+        return dict(await self._gateway.call("PUT", "/screenshot", upload))
+
+    async def _check_out(self, checkout: Checkout | None) -> None:
+        """With no checkout asked for, only the git objects are put in place."""
+        arguments = checkout_arguments(checkout) if checkout else []
+        result = await self._feed("/source", "checkout", *arguments, writable_base=True)
+        if result.status != 0:
+            raise Failed("checkout_failed", f"The checkout in the sandbox failed: {result.errors}")
+
+    async def _read_guidelines(self) -> str:
+        most = guidelines.MOST_BYTES
+        result = await self._scripts.run(
+            "guidelines", str(most), *guidelines.FILES, limit=2 * most * len(guidelines.FILES)
+        )
+        return await section_from(self._gateway, map(base64.b64decode, result.output.split(b"\n")))
+
+    async def _apply_earlier_patch(self) -> None:
+        result = await self._feed("/patch", "resume")
+        if result.status != 0:
+            message = "The earlier run's patch no longer applies to the branch"
+            raise Failed("patch_conflict", f"{message}: {result.errors}")
+
+    async def _feed(self, path: str, script: str, *arguments: str, **options: Any) -> Result:
+        await self._gateway.download(path, _DOWNLOAD)
+        with _DOWNLOAD.open("rb") as download:
+            _DOWNLOAD.unlink()
+            return await self._scripts.run(
+                script, *arguments, stdin=download, seconds=GIT_SECONDS, **options
+            )
+
+    async def _report_round(self, sha: str) -> RoundReport:
+        await self._jail.kill_all()  # or the agent could still change what we read
+        result = await self._scripts.run("round", sha, str(MAX_DECISIONS_BYTES + 1))
+        ref, commits, decisions = [*result.text.split("\n", 2), "", ""][:3]
+        count = int(commits) if commits.isascii() and commits.isdigit() else -1
+        return RoundReport(ref=ref, commits=count, decisions=decisions)

@@ -1,0 +1,1 @@
+"""The runner's connections: to the gateway, and out of the jail."""

@@ -1,0 +1,48 @@
+"""Unix sockets that are mounted into the jail. They are the agent's only ways out."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from http import HTTPStatus
+from pathlib import Path
+
+from pullsmith_runner.net import http
+
+Handler = Callable[[http.Head, asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
+
+
+class Door:
+    """`capacity` keeps an agent from using up the runner's memory or file descriptors."""
+
+    def __init__(self, handler: Handler, *, capacity: int) -> None:
+        self._handler = handler
+        self._capacity = capacity
+        self._visits: set[asyncio.Task[None]] = set()
+
+    async def open(self, path: Path, owner: int | None) -> None:
+        # The path is relative, because a socket's address may have only 107 bytes.
+        self._server = await asyncio.start_unix_server(self._admit, path)
+        os.chmod(path, 0o600)  # noqa: PTH101
+        if owner is not None:
+            os.chown(path, owner, owner)
+
+    async def open_on_loopback(self) -> int:
+        self._server = await asyncio.start_server(self._admit, "127.0.0.1", 0)
+        return int(self._server.sockets[0].getsockname()[1])
+
+    def _admit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if len(self._visits) >= self._capacity:
+            http.answer(writer, HTTPStatus.TOO_MANY_REQUESTS, "Too many connections at once.")
+            writer.close()
+            return
+        visit = asyncio.create_task(self._serve(reader, writer))
+        self._visits.add(visit)
+        visit.add_done_callback(self._visits.discard)
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        try:
+            with suppress(*http.BROKEN):
+                await self._handler(await http.read_head(reader), reader, writer)
+        finally:
+            writer.close()

@@ -1,1 +1,0 @@
-"""Decides when, and on which host, a run may have a sandbox."""

@@ -1,0 +1,31 @@
+"""The heartbeat that shows a host's workers to be working, and carries the periodic work."""
+
+import logging
+
+from django.db import InterfaceError, OperationalError
+from django.utils.module_loading import import_string
+
+from runs.models import Heartbeat
+
+logger = logging.getLogger(__name__)
+
+# By name, because some belong to layers above the engine. Each must be quick, and queue the rest.
+DUTIES = (
+    "runs.engine.repair.sweep",
+    "runs.sandboxes.spares.tend",
+    "runs.sandboxes.eviction.tick",
+    "runs.triggers.tasks.tick",
+    "runs.workflows.tasks.tick",
+    "runs.notifications.tasks.tick",
+)
+
+
+def tick() -> None:
+    Heartbeat.beat(Heartbeat.Role.WORKER)
+    for duty in DUTIES:
+        try:
+            import_string(duty)()
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            logger.exception("%s failed", duty)

@@ -1,0 +1,93 @@
+"""A way into one repository: a person's token, or an App's short-lived ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from runs.forges.github.app import installation_on, installation_token, retire_tokens
+from runs.forges.github.transport import Json, Refused, json_of, send
+from runs.keys import github_token, stored_secret
+from runs.models import Run
+from workspaces.models import Credential
+from workspaces.sealing import digest
+
+
+@dataclass(frozen=True)
+class TokenAccess:
+    token: Callable[[], str]  # unsealed at each use
+
+    def renew(self) -> bool:
+        """Call this when GitHub refuses the token. Returns whether the next will be another."""
+        return False
+
+    def login(self) -> str:
+        return str(self.account()["login"])
+
+    def account(self) -> Json:
+        return dict(json_of(send(self.token(), "GET", "/user")))
+
+    def may_push(self, repository: Json) -> bool:
+        return bool(repository.get("permissions", {}).get("push", True))
+
+    def may_write_pulls(self, repository: str) -> bool:
+        """Nothing lists a fine-grained token's permissions, so this sends an empty pull request.
+
+        GitHub refuses that as invalid if the token has the permission, and as forbidden if not.
+        """
+        if not self.token().startswith("github_pat_"):
+            return True
+        try:
+            send(self.token(), "POST", f"/repos/{repository}/pulls", json={})
+        except Refused as refusal:
+            return "not accessible" not in refusal.reason
+        return True
+
+    def fingerprint(self) -> str:
+        return digest(self.token())
+
+
+@dataclass(frozen=True)
+class AppAccess:
+    app: Credential
+    repository: str
+
+    def token(self) -> str:
+        return installation_token(self.app, self.repository).secret
+
+    def renew(self) -> bool:
+        retire_tokens(self.app, self.repository)
+        return True
+
+    def login(self) -> str:
+        return installation_token(self.app, self.repository).login
+
+    def account(self) -> Json:
+        """An installation may not ask for /user, but its bot has a profile like anyone's."""
+        return dict(json_of(send(self.token(), "GET", f"/users/{self.login()}")))
+
+    def may_push(self, repository: Json) -> bool:
+        """A repository's `permissions` are a user's, and say nothing of an installation."""
+        return installation_token(self.app, self.repository).may_push
+
+    def may_write_pulls(self, repository: str) -> bool:
+        granted = installation_on(self.app, repository)["permissions"]
+        return bool(granted.get("pull_requests") == "write")
+
+    def fingerprint(self) -> str:
+        return digest(str(self.app.pk))
+
+
+Access = TokenAccess | AppAccess
+
+
+def access_with(credential: Credential, repository: str) -> Access:
+    if credential.is_app:
+        return AppAccess(credential, repository)
+    return TokenAccess(lambda: stored_secret(credential))
+
+
+def access_of(run: Run) -> Access:
+    if run.github_credential:
+        return access_with(
+            run.github_credential, run.progress.repository or run.settings.repository
+        )
+    return TokenAccess(lambda: github_token(run))

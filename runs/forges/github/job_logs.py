@@ -1,0 +1,31 @@
+"""The end of a failed job's log, which is where the cause usually is."""
+
+import re
+import time
+
+import httpx
+
+from runs.failures import Failure
+from runs.forges.github.client import Client
+from runs.models import Run
+from workspaces.outbound import tls_context
+
+_SECONDS = 20
+_KEPT_BYTES = 200_000  # before timestamps and colours are taken out
+_NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*[A-Za-z]", re.MULTILINE)
+
+
+def log_tail(run: Run, job_id: int) -> str:
+    """Blank if it cannot be had. A round can do without."""
+    tail, give_up = b"", time.monotonic() + _SECONDS
+    try:
+        url = Client(run).location(f"/repos/{run.progress.repository}/actions/jobs/{job_id}/logs")
+        # Without the token, which the storage host refuses. It may also ignore a Range header.
+        with httpx.stream("GET", url, verify=tls_context(), timeout=_SECONDS) as reply:
+            for piece in reply.raise_for_status().iter_bytes():
+                tail = (tail + piece)[-_KEPT_BYTES:]
+                if time.monotonic() > give_up:
+                    return ""
+    except (Failure, httpx.HTTPError, httpx.InvalidURL):
+        return ""
+    return _NOISE.sub("", tail.decode(errors="replace"))

@@ -1,0 +1,76 @@
+"""What Babysit needs to know of a pull request and GitHub's GraphQL API does not tell reliably."""
+
+import hashlib
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote
+
+from django.core.cache import caches
+
+from runs.forges.github import checks
+from runs.forges.github.client import Client, Refused
+from runs.forges.github.pull_state import Remark
+from runs.forges.github.transport import json_of
+from runs.models import Run
+
+_MOST_PEOPLE = 30  # whose access is looked up in one look; any others count as outsiders
+_KEPT_SECONDS = 3600
+
+
+class Lookups:
+    """Serves one look. An answer that has not changed since the last costs none of the budget."""
+
+    def __init__(self, run: Run) -> None:
+        self._github, self._login = Client(run), run.progress.identity.login
+        self._repository = f"/repos/{run.progress.repository}"
+        self._writers: dict[str, bool] = {}
+        self.cost = 0
+
+    def protected_checks(self, branch: str) -> list[str]:
+        """Anyone may read these here, while GraphQL hides branch protection from an admin."""
+        try:
+            found = self._get(f"branches/{quote(branch, safe='')}")
+        except Refused as refusal:
+            if refusal.http_status == 404:
+                return []  # the base is deleted, so GitHub closes the pull request
+            raise checks.unreadable(refusal) from None
+        required = found.get("protection", {}).get("required_status_checks", {})
+        return [] if required.get("enforcement_level") == "off" else required.get("contexts", [])
+
+    def may_write(self, login: str) -> bool:
+        """A member whose membership is private looks like an outsider everywhere else."""
+        if login not in self._writers and len(self._writers) < _MOST_PEOPLE:
+            self._writers[login] = self._permission(login) in ("admin", "write")
+        return self._writers.get(login, False)
+
+    def reactions_of_bots(self, subject: str) -> list[Remark]:
+        """The subject is `issues/NUMBER` or `issues/comments/ID`."""
+        try:
+            found = self._get(f"{subject}/reactions")
+        except Refused:
+            return []  # the comment was deleted, or the token may not read reactions
+        return [
+            Remark("reaction", login.removesuffix("[bot]"), at, reaction["content"])
+            for reaction in found
+            if (login := (reaction["user"] or {}).get("login", "").lower()).endswith("[bot]")
+            and (at := datetime.fromisoformat(reaction["created_at"]))
+        ]
+
+    def _permission(self, login: str) -> str:
+        try:
+            return str(self._get(f"collaborators/{quote(login, safe='')}/permission")["permission"])
+        except Refused:
+            return "none"
+
+    def _get(self, path: str) -> Any:
+        path = f"{self._repository}/{path}"
+        key = hashlib.sha256(f"{self._login} {path}".encode()).hexdigest()
+        etag, known = caches["memory"].get(key, ("", None))
+        self.cost += 1
+        reply = self._github.get_if_changed(path, etag, per_page=100)
+        if reply.status_code == 304:
+            self.cost -= 1
+            return known
+        found = json_of(reply)
+        caches["memory"].set(key, (reply.headers.get("etag", ""), found), _KEPT_SECONDS)
+        return found

@@ -1,0 +1,184 @@
+"""One request to GitHub, and what its failure means."""
+
+import functools
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+from django.conf import settings
+from githubkit import GitHub
+from githubkit.exception import RequestError, RequestFailed
+
+from runs.failures import Failure, Outage
+from runs.forges.github import hanging
+from workspaces.outbound import tls_context
+
+Json = dict[str, Any]
+
+_API_VERSION = {"X-GitHub-Api-Version": "2022-11-28"}  # the one that every GitHub server has
+_TIMEOUT = httpx.Timeout(30, connect=5)
+UNNAMED_DELAY = 60  # what GitHub asks for when a limit names no time
+
+THROTTLED = re.compile(r"rate limit|abuse detection|submitted too quickly", re.IGNORECASE)
+
+
+class Refused(Failure):
+    """GitHub understood and said no, so nothing was written."""
+
+    def __init__(self, http_status: int, reason: str) -> None:
+        super().__init__("github_refused", f"GitHub refused with {http_status}: {reason}")
+        self.http_status = http_status
+        self.reason = reason
+
+
+class Unauthorized(Failure):
+    def __init__(self, reason: str) -> None:
+        super().__init__(
+            "github_unauthorized",
+            "GitHub does not accept the token: it is wrong, expired or revoked. Enter a new one.",
+        )
+        self.reason = reason
+
+
+class RateLimited(Outage):
+    """Like a refusal, it means that nothing was written."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__("github_rate_limit", "GitHub's rate limit is reached.", after=seconds)
+
+
+class _KeptOpen(httpx.BaseTransport):
+    """githubkit makes a client for each request, and with it a new TLS connection."""
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        reply = _connections().send(request, stream=True)
+        if "retry-after" in reply.headers:  # githubkit breaks on a date, which a proxy may send
+            reply.headers["retry-after"] = f"{seconds_until_allowed(reply.headers):.0f}"
+        return reply
+
+
+@functools.cache
+def _connections() -> httpx.Client:
+    """Made on first use, so never before the cluster forks."""
+    return httpx.Client(verify=tls_context(), limits=httpx.Limits(keepalive_expiry=30))
+
+
+def web_url() -> str:
+    return settings.GITHUB_URL or "https://github.com"
+
+
+def send(
+    token: str, method: str, path: str, *, follow: bool = False, **options: Any
+) -> httpx.Response:
+    """A blank token sends none."""
+    github = GitHub(
+        base_url=f"{settings.GITHUB_URL}/api/v3" if settings.GITHUB_URL else None,
+        user_agent="Pullsmith",
+        timeout=_TIMEOUT,
+        transport=_KeptOpen(),
+        auto_retry=False,  # it would repeat writes
+        http_cache=False,  # it is shared between tokens
+        follow_redirects=follow,
+    )
+    # As a plain header, httpx drops it on a redirect to another host. It suits an App's JWT too.
+    login = {"Authorization": f"Bearer {token}"} if token else {}
+    headers = _API_VERSION | login | options.pop("headers", {})
+    with _reaching():
+        try:
+            return github.request(method, path, headers=headers, **options).raw_response
+        except RequestFailed as error:
+            reply = error.response.raw_response
+        except RequestError as error:
+            raise error.exc from None
+    raise _meaning_of(reply)
+
+
+def ask_git(token: str, repository: str, service: str) -> None:
+    """Make git's first request, which raises what git would only print, with any named delay."""
+    url, login = f"{web_url()}/{repository}.git/info/refs", ("x-access-token", token)
+    options: Json = {"params": {"service": service}, "auth": login, "timeout": _TIMEOUT}
+    with _reaching(), _connections().stream("GET", url, **options) as reply:
+        if not reply.is_error:
+            return  # it lists every ref, which is left unread
+        reply.read()
+    raise _meaning_of(reply)
+
+
+def json_of(reply: httpx.Response) -> Any:
+    try:
+        return reply.json()
+    except ValueError:  # such as the maintenance page of a proxy
+        raise Outage("github_unavailable", "GitHub's answer could not be read.") from None
+
+
+def seconds_until_allowed(headers: httpx.Headers) -> float:
+    return _named_delay(headers) or UNNAMED_DELAY
+
+
+def untrusted_certificate(said: str) -> Failure:
+    return Failure(
+        "github_untrusted",
+        f"The certificate of {web_url()} is not trusted. For a private certificate authority, "
+        f"set SSL_CERT_FILE. The cause: {said}",
+    )
+
+
+def _named_delay(headers: httpx.Headers) -> float | None:
+    """Times are compared with GitHub's own clock, since ours may differ."""
+    now = _moment(headers.get("date", "")) or time.time()
+    retry_after = headers.get("retry-after", "")
+    if retry_after.isdecimal():
+        return max(float(retry_after), 1)
+    if until := _moment(retry_after):
+        return max(until - now, 1)
+    reset = headers.get("x-ratelimit-reset", "")
+    if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        return max(float(reset) - now, 1)
+    return None
+
+
+def _moment(http_date: str) -> float | None:
+    with suppress(ValueError):
+        return parsedate_to_datetime(http_date).timestamp()
+    return None
+
+
+@contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        with hanging.guarded():
+            yield
+    except (httpx.HTTPError, OSError) as error:
+        cause = str(error).rstrip(".") or type(error).__name__
+        if "CERTIFICATE_VERIFY_FAILED" in cause:
+            raise untrusted_certificate(cause) from None
+        raise Outage("github_unreachable", f"Could not reach {web_url()}: {cause}.") from None
+
+
+def _meaning_of(reply: httpx.Response) -> Failure:
+    status, reason, delay = reply.status_code, _reason_in(reply), _named_delay(reply.headers)
+    if status >= 500 or status == 408:
+        return Outage("github_unavailable", f"GitHub answered {status}.", after=delay)
+    if status == 401:
+        return Unauthorized(reason)
+    if status == 429 or (status == 403 and delay) or THROTTLED.search(reason):
+        return RateLimited(delay or UNNAMED_DELAY)
+    return Refused(status, reason)
+
+
+def _reason_in(reply: httpx.Response) -> str:
+    if reply.headers.get("content-type", "").startswith("text/plain"):  # as git's are
+        return reply.text.strip()[:500] or reply.reason_phrase
+    try:
+        body = reply.json()
+        details = [
+            error if isinstance(error, str) else error.get("message") or " ".join(error.values())
+            for error in body.get("errors", [])
+        ]
+        return ". ".join([body["message"], *details])
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return reply.reason_phrase

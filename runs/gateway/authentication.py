@@ -1,0 +1,79 @@
+"""Admits a request by its run token."""
+
+import functools
+import inspect
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+
+from runs import log_context
+from runs.db.threads import in_database
+from runs.failures import Setback
+from runs.gateway.callers import find_attempt
+from runs.keys import redactor_for
+from runs.models import Attempt
+from workspaces.errors import Invalid, Refusal
+
+Reply = HttpResponseBase | Awaitable[HttpResponseBase]
+View = Callable[[HttpRequest, Attempt], Reply]
+
+
+def door(
+    method: str, *, after_end: bool = False, hurried: bool = False
+) -> Callable[[View], Callable[..., Any]]:
+    """`after_end` also admits the token of an attempt that ended a short while ago.
+
+    The view is called in the thread that checked the token, so it can use the database at once.
+    If it has to wait, it returns a coroutine, as an `async def` does. That runs without the thread.
+    """
+
+    def decorate(view: View) -> Callable[..., Any]:
+        def enter(request: HttpRequest) -> Reply:
+            authorization = request.headers.get("Authorization", "")
+            attempt = find_attempt(authorization, after_end=after_end, hurried=hurried)
+            if attempt is None:
+                return _error(401, "The run token is not valid.")
+            if request.method != method:
+                return _error(405, f"Use {method}.")
+            log_context.turn_to(attempt.run_id, lambda: redactor_for(attempt.run))
+            return view(request, attempt)
+
+        @csrf_exempt
+        @functools.wraps(view)
+        async def guarded(request: HttpRequest) -> HttpResponseBase:
+            try:
+                reply = await in_database(enter, request)
+                return await reply if inspect.isawaitable(reply) else reply
+            except Setback as setback:  # the bucket is away, and the runner will try again
+                return _error(503, setback.message)
+            except Refusal as refusal:
+                return _error(refusal.status, refusal.message)
+            except (OperationalError, InterfaceError):
+                return _error(503, "The database is away.")
+
+        return guarded
+
+    return decorate
+
+
+def json_in(request: HttpRequest) -> dict[str, Any]:
+    try:
+        # PostgreSQL's JSON has no NaN or Infinity.
+        body = json.load(request, parse_constant=lambda _: None)
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
+        raise Invalid({"body": "Send a JSON object."})
+    return body
+
+
+def is_run_token(authorization: str) -> bool:
+    return find_attempt(authorization, after_end=True, hurried=True) is not None
+
+
+def _error(status: int, message: str) -> JsonResponse:
+    return JsonResponse({"message": message}, status=status)

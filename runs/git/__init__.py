@@ -1,0 +1,1 @@
+"""Plain git on the host: mirrors, fetches, commits, pushes and patches."""

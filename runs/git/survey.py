@@ -1,0 +1,76 @@
+"""Reads what the agent should know about a commit. It reads git objects, never a checkout."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+
+from pullsmith_wire import guidelines
+from runs.git.mirror import GitFailed, Mirror
+from workspaces.text_files import decode_leniently
+
+_TEMPLATE = re.compile(r"(\.github/|docs/)?pull_request_template(\.md|\.txt)?", re.IGNORECASE)
+_LONGEST_TEMPLATE = 8000
+_MOST_NAMED = 20
+
+
+@dataclass(frozen=True)
+class Survey:
+    recent_subjects: list[str]
+    pull_template: str
+    not_fetched: list[str]  # sentences
+
+
+def survey(mirror: Mirror, sha: str) -> Survey:
+    """A commit never changes, so the latest survey is kept beside the mirror's objects."""
+    kept = mirror.path / "survey.json"
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return Survey(**json.loads(kept.read_text())[sha])
+    found = _survey(mirror, sha)
+    kept.write_text(json.dumps({sha: asdict(found)}))
+    return found
+
+
+def _survey(mirror: Mirror, sha: str) -> Survey:
+    listing = mirror.text("ls-tree", "-z", "--name-only", sha, ".", ".github/", "docs/")
+    paths = listing.split("\0")
+    template = next(filter(_TEMPLATE.fullmatch, paths), None)
+    subjects = mirror.text("log", "-10", "--no-merges", "--format=%s", sha).split("\n")
+    return Survey(
+        recent_subjects=[subject[:200] for subject in subjects],
+        pull_template=_read(mirror, sha, template)[:_LONGEST_TEMPLATE] if template else "",
+        not_fetched=[
+            *(_submodules(mirror, sha) if ".gitmodules" in paths else []),
+            *_lfs(mirror, sha),
+        ],
+    )
+
+
+def guidelines_at(mirror: Mirror, sha: str) -> str:
+    present = mirror.text("ls-tree", "--name-only", sha, "--", *guidelines.FILES).split()
+    return guidelines.section({name: _read(mirror, sha, name) for name in present})
+
+
+def _read(mirror: Mirror, sha: str, path: str) -> str:
+    return decode_leniently(mirror.git("show", f"{sha}:{path}")).strip()
+
+
+def _submodules(mirror: Mirror, sha: str) -> list[str]:
+    paths = [
+        line.partition("=")[2].strip()
+        for line in _grep(mirror, sha, r"^\s*path\s*=", ".gitmodules")
+    ]
+    return [f"Submodules were not fetched: {', '.join(paths[:_MOST_NAMED])}."] if paths else []
+
+
+def _lfs(mirror: Mirror, sha: str) -> list[str]:
+    lines = _grep(mirror, sha, "^[^#].*filter=lfs", ".gitattributes", "*/.gitattributes")
+    patterns = ", ".join(line.split()[0] for line in lines[:_MOST_NAMED])
+    return [f"Git LFS files were not fetched, only their pointers: {patterns}."] if lines else []
+
+
+def _grep(mirror: Mirror, sha: str, pattern: str, *paths: str) -> list[str]:
+    try:
+        return mirror.text("grep", "-hIE", pattern, sha, "--", *paths).split("\n")
+    except GitFailed:
+        return []  # git's way to say that nothing matched

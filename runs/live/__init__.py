@@ -1,1 +1,0 @@
-"""Following a run as it happens, for sockets and event streams alike."""

@@ -1,0 +1,135 @@
+"""Sandboxes at E2B or Daytona: a machine for each, with the runner and its jail inside."""
+
+import hashlib
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, cast
+from uuid import UUID
+
+from django.conf import settings
+
+from pullsmith_wire.protocol import Boot, JailSettings, Limits, Trial
+from runs.failures import Failure, Setback
+from runs.models.sandbox import Installation, Sandbox
+from runs.sandboxes.providers import Gone, Labels, Service, recipe, rented_runner
+
+logger = logging.getLogger(__name__)
+
+UNREACHABLE = "callback_unreachable"
+
+_INSTALLATION, _SANDBOX = "pullsmith-installation", "pullsmith-sandbox"
+_UNCLAIMED_SECONDS = 600  # until a run says how long it needs the machine
+_RESERVED_MB = 768  # of the machine's memory, so that the runner outlives a greedy agent
+
+
+@dataclass(frozen=True)
+class Rented:
+    name: str  # of the SDK too, and of its module in `services`
+    key_setting: str
+    template_setting: str = ""
+
+    @property
+    def service(self) -> Service:
+        """Imported on first use, because each SDK takes some 50 MB."""
+        if problem := self.problem():
+            raise Failure("sandbox_unavailable", problem)
+        return cast(Service, import_module(f"runs.sandboxes.providers.{self.name}"))
+
+    def problem(self) -> str | None:
+        if not getattr(settings, self.key_setting):
+            return f"{self.key_setting} is not set."
+        if find_spec(self.name) is None:
+            return f"The {self.name} package is missing. Install pullsmith[{self.name}]."
+        return None
+
+    def create(self, sandbox_id: UUID) -> None:
+        machine_id = self.service.create(_labels(sandbox_id), _UNCLAIMED_SECONDS)
+        Sandbox.objects.filter(pk=sandbox_id).update(machine_id=machine_id)
+        trial = self.try_out(sandbox_id)
+        if trial["jail"]:
+            raise Failure("sandbox_unavailable", f"In {self.name}'s machine: {trial['jail']}")
+        if trial["callback"]:
+            advice = f"PULLSMITH_PUBLIC_URL must be an address that {self.name} can reach."
+            raise Setback(UNREACHABLE, f"{trial['callback']} {advice}")
+
+    def try_out(self, sandbox_id: UUID) -> Trial:
+        return cast(Trial, self._order(sandbox_id, "prepare", _boot("", salvage=False)))
+
+    def start_runner(self, sandbox_id: UUID, token: str, *, salvage: bool, over_ssh: bool) -> None:
+        assert not over_ssh, "An SSH login never leaves the platform's own hosts."
+        self._order(sandbox_id, "start", _boot(token, salvage=salvage))
+
+    def has_runner(self, sandbox_id: UUID) -> bool:
+        try:
+            return bool(self._order(sandbox_id, "has_runner"))
+        except Gone:
+            return False
+
+    def keep(self, sandbox_id: UUID, seconds: int) -> None:
+        self.service.set_lifetime(self._machine_id(sandbox_id), seconds)
+
+    def hibernate(self, sandbox_id: UUID) -> None:
+        self.service.pause(self._machine_id(sandbox_id))
+
+    def wake(self, sandbox_id: UUID) -> bool:
+        try:
+            self.service.resume(self._machine_id(sandbox_id), _UNCLAIMED_SECONDS)
+        except Failure as failure:
+            logger.warning("Sandbox %s did not wake: %s", sandbox_id, failure)
+            return False
+        return True
+
+    def image(self) -> str:
+        return f"{self.name} {getattr(settings, self.template_setting, '') or recipe.name()}"
+
+    def destroy(self, sandbox_id: UUID) -> None:
+        # Without an id, it is an orphan, or the reply to its creation was lost.
+        known = _stored_machine_id(sandbox_id)
+        for machine_id in [known] if known else self.service.find(_labels(sandbox_id)):
+            with suppress(Gone):
+                self.service.destroy(machine_id)
+
+    def exists(self, sandbox_id: UUID) -> bool:
+        try:
+            self._order(sandbox_id, "has_runner")
+        except Gone:
+            return False
+        return True
+
+    def existing(self) -> Iterable[UUID]:
+        return {UUID(labels[_SANDBOX]) for labels in self.service.find(_labels()).values()}
+
+    def _order(self, sandbox_id: UUID, verb: str, boot: Boot | None = None) -> Any:
+        return rented_runner.order(self.service, self._machine_id(sandbox_id), verb, boot)
+
+    def _machine_id(self, sandbox_id: UUID) -> str:
+        if machine_id := _stored_machine_id(sandbox_id):
+            return machine_id
+        raise Gone(self.name)
+
+
+def _stored_machine_id(sandbox_id: UUID) -> str | None:
+    return Sandbox.objects.filter(pk=sandbox_id).values_list("machine_id", flat=True).first()
+
+
+def _labels(sandbox_id: UUID | None = None) -> Labels:
+    # With the address, a backup that is restored elsewhere leaves the original's machines alone.
+    identity = f"{Installation.get().key} {settings.PUBLIC_URL}"
+    ours = {_INSTALLATION: hashlib.sha256(identity.encode()).hexdigest()[:32]}
+    return ours | ({_SANDBOX: str(sandbox_id)} if sandbox_id else {})
+
+
+def _boot(token: str, *, salvage: bool) -> Boot:
+    limits = Limits(
+        memory_mb=min(settings.SANDBOX_MEMORY_MB, recipe.MEMORY_MB - _RESERVED_MB),
+        processes=settings.SANDBOX_PROCESSES,
+        disk_mb=settings.SANDBOX_DISK_MB,
+    )
+    jail = JailSettings(pi_dir=str(recipe.pi_dir()), uid=None, hidden=[], limits=limits)
+    return Boot(
+        gateway=settings.PUBLIC_URL, token=token, jail=jail, salvage=salvage, over_ssh=False
+    )

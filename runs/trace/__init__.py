@@ -1,0 +1,1 @@
+"""A run's events: appending them, reading them, and following them live."""

@@ -1,0 +1,28 @@
+"""A webhook trigger's address. A delivery is stored and acknowledged, and a worker starts it."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+
+from runs.models import Trigger
+from runs.models.trigger import Kind
+from runs.triggers.deliveries import accept_delivery
+from runs.triggers.hooks.signatures import answering_refusals, payload_of, require_signature
+from workspaces.errors import NotFound
+from workspaces.sealing import unseal
+
+
+@csrf_exempt
+@require_POST
+@answering_refusals
+def receive(request: HttpRequest, id: UUID) -> JsonResponse:
+    trigger = Trigger.objects.filter(pk=id, kind=Kind.WEBHOOK).first()
+    if trigger is None:
+        raise NotFound("There is no such trigger.")
+    require_signature(request, unseal(trigger.sealed).values())
+    key = request.headers.get("Idempotency-Key") or request.headers.get("X-GitHub-Delivery", "")
+    firing = accept_delivery(trigger, payload_of(request), key)
+    answer = {"id": firing.pk, "state": firing.state, "reason": firing.reason}
+    return JsonResponse(answer | {"runId": firing.run_id}, status=202)

@@ -1,0 +1,98 @@
+"""The list of workflows, a workflow's page, and its editor."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import OuterRef, Subquery
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from runs.models import Workflow
+from runs.models.workflow import WorkflowRun
+from runs.workflows import actions
+from runs.workflows.views.editor import Editor
+from runs.workflows.views.start_form import StartForm
+from workspaces.access import access
+from workspaces.errors import Conflict, Invalid
+from workspaces.models import Role
+from workspaces.paging import by_name, newest_first
+from workspaces.views.forms import submitted
+from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+
+_PAGE = 20
+
+
+@workspace_page(Role.VIEWER)
+def list_workflows(request: Visit) -> HttpResponse:
+    workspace = request.actor.workspace
+    latest = WorkflowRun.objects.filter(workflow=OuterRef("pk")).order_by("-created_at")
+    workflows = Workflow.objects.filter(workspace=workspace).prefetch_related("steps")
+    listed = workflows.annotate(latest=Subquery(latest.values("status")[:1]))
+    context = {"workflows": by_name(listed, request.GET.get("page"))}
+    history = _history(request, {"workspace": workspace})
+    return render(request, "workflows/list.html", context | history)
+
+
+@workspace_page(Role.VIEWER)
+def show_workflow(request: Visit, id: UUID) -> HttpResponse:
+    return _workflow_page(request, access(request.actor, Workflow, id))
+
+
+@workspace_page(Role.MEMBER, WRITE)
+def start_workflow(request: Visit, id: UUID) -> HttpResponse:
+    return _workflow_page(request, access(request.actor, Workflow, id))
+
+
+@workspace_page(Role.MEMBER, FORM)
+def add_workflow(request: Visit) -> HttpResponse:
+    return _edit(request, None)
+
+
+@workspace_page(Role.MEMBER, FORM)
+def edit_workflow(request: Visit, id: UUID) -> HttpResponse:
+    return _edit(request, access(request.actor, Workflow, id))
+
+
+@workspace_page(Role.MEMBER, WRITE)
+def delete_workflow(request: Visit, id: UUID) -> HttpResponse:
+    workflow = access(request.actor, Workflow, id)
+    try:
+        actions.delete_workflow(request.actor, workflow)
+    except Conflict as refusal:
+        messages.error(request, refusal.message)
+        return redirect(workflow)
+    messages.success(request, f"Deleted {workflow}.")
+    return redirect("workflows", request.actor.workspace.slug)
+
+
+def _workflow_page(request: Visit, workflow: Workflow) -> HttpResponse:
+    steps = list(workflow.steps.select_related("block"))
+    form = StartForm(steps, submitted(request))
+    if form.is_valid():
+        with form.showing_refusals():
+            given, key = form.as_input(), form.idempotency_key()
+            flow = actions.start_workflow(request.actor, workflow, given, idempotency_key=key)
+            return redirect(flow)
+    context = {"workflow": workflow, "steps": steps, "form": form}
+    history = _history(request, {"workflow": workflow})
+    return render(request, "workflows/workflow.html", context | history)
+
+
+def _history(request: Visit, of: dict[str, object]) -> dict[str, object]:
+    cursor = request.GET.get("cursor", "")
+    flows = WorkflowRun.objects.filter(**of).select_related("workspace", "started_by")
+    found, older = newest_first(flows.defer("input"), cursor, _PAGE)
+    return {"flows": found, "cursor": cursor, "older": older}
+
+
+def _edit(request: Visit, workflow: Workflow | None) -> HttpResponse:
+    editor = Editor(request.actor.workspace, workflow, submitted(request))
+    context = {"editor": editor, "name": workflow and workflow.name}
+    if editor.is_valid():
+        try:
+            if workflow:
+                actions.change_workflow(request.actor, workflow, editor.as_data())
+            return redirect(workflow or actions.create_workflow(request.actor, editor.as_data()))
+        except (Conflict, Invalid) as refusal:
+            editor.show(refusal)
+    return render(request, "workflows/edit.html", context)
