@@ -68,7 +68,7 @@ def _find_python() -> Path:
 def _borrow_pi(server: Server, target: Path) -> Path:
     """npm's settings and cache are root's too, so root installs Pi and passes on a copy."""
     name = runtime.pi_dir().name
-    script = "from pullsmith import home, runtime; home.prepare(); runtime.ensure()"
+    script = "from pullsmith.install import home, runtime; home.prepare(); runtime.ensure()"
     env = os.environ | {
         "PULLSMITH_DATA_DIR": str(server.data_dir.with_name("root-data")),
         "PULLSMITH_RUNTIME_DIR": str(RUNTIME_DIR),

@@ -51,7 +51,7 @@ def test_after_sigkill_its_children_die_and_the_next_start_adopts_the_database(i
 def test_web_and_worker_run_apart_on_an_external_database(install, scratch):
     # Any PostgreSQL will do, so another installation lends its own.
     lender = install("lender")
-    hold = "from pullsmith import home, postgres; home.prepare(); postgres.ensure_started()"
+    hold = "from pullsmith.install import home, postgres; home.prepare(); postgres.ensure_started()"
     subprocess.run([lender.program[0], "-c", hold], env=lender.env, check=True)
     url = f"postgres://pullsmith@/pullsmith?host={lender.data_dir / 'postgres'}"
     server = install(DATABASE_URL=url)
@@ -71,7 +71,9 @@ def test_web_and_worker_run_apart_on_an_external_database(install, scratch):
 
 def test_the_installed_runtime_has_a_catalog_and_a_working_npm(install):
     server = install()
-    script = "from pullsmith import home, runtime; home.prepare(); print(runtime.ensure().name)"
+    script = (
+        "from pullsmith.install import home, runtime; home.prepare(); print(runtime.ensure().name)"
+    )
     name = subprocess.check_output([server.program[0], "-c", script], env=server.env, text=True)
     pi = RUNTIME_DIR / name.strip()
 

@@ -22,7 +22,7 @@ from tests.support.team import eventually
 
 _KEEP_POSTGRES_UP = """
 import signal, time
-from pullsmith import home, postgres
+from pullsmith.install import home, postgres
 signal.signal(signal.SIGTERM, lambda *_: exit())
 home.prepare()
 with postgres.running():

@@ -9,7 +9,7 @@ from pullsmith.install import files, home
 from tests.support.server import RUNTIME_DIR, Server, scratch_dir
 
 _MIGRATE = """
-from pullsmith import database, home
+from pullsmith.install import database, home
 home.prepare()
 database.set_up_django()
 with database.connected():
