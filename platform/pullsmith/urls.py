@@ -16,4 +16,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("", include("workspaces.views.urls")),
     path("", include("runs.views.urls")),
+    path("", include("runs.triggers.views.urls")),
+    path("", include("runs.workflows.views.urls")),
+    path("", include("runs.notifications.views.urls")),
 ]

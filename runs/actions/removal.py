@@ -1,6 +1,5 @@
 from django.db.models import Model, ProtectedError, RestrictedError
 
-from runs.models.workflow import WorkflowStep
 from workspaces.errors import Conflict
 from workspaces.models import Owned
 
@@ -17,5 +16,6 @@ def delete_unless_used(row: Owned) -> None:
 
 
 def _describe(user: Model) -> str:
-    whole = user.workflow if isinstance(user, WorkflowStep) else user
+    """A row that people know only as a part of another names that one in its `part_of`."""
+    whole = getattr(user, "part_of", user)
     return f"the {whole._meta.verbose_name} “{whole}”"

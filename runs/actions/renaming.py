@@ -1,14 +1,15 @@
-"""Keeps blocks, workflows and triggers pointing at a credential or a skill that is renamed."""
+"""Keeps blocks pointing at a credential or a skill that is renamed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from runs.models import Block, Trigger
+from django.db.models import QuerySet
+
+from runs.models import Block
 from runs.models.setting_types import split_names
-from runs.models.workflow import StepRun, WorkflowStep
 from workspaces.actions.audit import audit
-from workspaces.models import Credential, Membership, Skill, Workspace
+from workspaces.models import Credential, Membership, Skill
 from workspaces.tool_names import after_renaming
 
 Rename = Callable[[str], str]
@@ -17,24 +18,19 @@ _LISTS = ("skills", "tools", "requireApproval")
 
 
 def follow_renaming(actor: Membership, row: Credential | Skill, old_name: str, **_: object) -> None:
-    for holder in _holders_of_settings(row.workspace):
+    for block in rename_in_settings(Block.objects.filter(workspace=row.workspace), row, old_name):
+        audit(actor, "block.changed", block)
+
+
+def rename_in_settings(holders: QuerySet[Any], row: Credential | Skill, old_name: str) -> list[Any]:
+    """Return the holders whose `settings` named the row."""
+    changed = []
+    for holder in holders.select_for_update(no_key=True, of=["self"]).order_by("pk"):
         if changes := _changes(holder.settings, row, old_name):
             holder.settings |= changes
             holder.save(update_fields=["settings"])
-            if isinstance(holder, Block):
-                audit(actor, "block.changed", holder)
-    if isinstance(row, Credential):
-        triggers = Trigger.objects.filter(workspace=row.workspace, github_credential=old_name)
-        triggers.update(github_credential=row.name)
-
-
-def _holders_of_settings(workspace: Workspace) -> Iterator[Block | WorkflowStep | StepRun]:
-    for rows in (
-        Block.objects.filter(workspace=workspace),
-        WorkflowStep.objects.filter(workflow__workspace=workspace),
-        StepRun.objects.filter(workflow_run__workspace=workspace, workflow_run__finished_at=None),
-    ):
-        yield from rows.select_for_update(no_key=True, of=["self"]).order_by("pk")
+            changed.append(holder)
+    return changed
 
 
 def _changes(settings: dict[str, Any], row: Credential | Skill, old_name: str) -> dict[str, Any]:

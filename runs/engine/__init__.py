@@ -4,10 +4,13 @@ from importlib import import_module
 
 from django.utils.module_loading import import_string
 
+from runs.engine.registry import DUTIES
+
 
 def preload() -> None:
     """Import the steps before the cluster forks, so that its workers share the memory."""
     import_module("runs.engine.steps")
-    for duty in import_module("runs.engine.periodic").DUTIES:
+    import_module("runs.engine.periodic")
+    for duty in DUTIES:
         import_string(duty)
     import_module("runs.sandboxes").preload()

@@ -5,19 +5,10 @@ import logging
 from django.db import InterfaceError, OperationalError
 from django.utils.module_loading import import_string
 
+from runs.engine.registry import DUTIES
 from runs.models import Heartbeat
 
 logger = logging.getLogger(__name__)
-
-# By name, because some belong to layers above the engine. Each must be quick, and queue the rest.
-DUTIES = (
-    "runs.engine.repair.sweep",
-    "runs.sandboxes.spares.tend",
-    "runs.sandboxes.eviction.tick",
-    "runs.triggers.tasks.tick",
-    "runs.workflows.tasks.tick",
-    "runs.notifications.tasks.tick",
-)
 
 
 def tick() -> None:

@@ -59,7 +59,7 @@ def _post(
     apps: Apps, members: Iterable[Any], subject: str, body: str, question: Any = None
 ) -> None:
     for member in members:
-        apps.get_model("runs.Mail").objects.create(
+        apps.get_model("runs.Mail").objects.create(  # type: ignore[misc]  # it has moved since
             workspace_id=member.workspace_id,
             recipient=member.user.email,
             subject=" ".join(subject.split()),

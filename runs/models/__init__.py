@@ -5,15 +5,12 @@ from runs.models.conversation import Conversation, Memory
 from runs.models.event import Event
 from runs.models.heartbeat import Heartbeat
 from runs.models.host import Host, Slot
-from runs.models.notification import Notifier
 from runs.models.question import Question, Steering
 from runs.models.review import Review
 from runs.models.run import Run, Status
 from runs.models.sandbox import Sandbox
 from runs.models.setup_cache import SetupCache
-from runs.models.trigger import Firing, Trigger
 from runs.models.usage import ModelCall, MonthlySpend
-from runs.models.workflow import Workflow
 from runs.models.workspace_tool import OfferedTool, ToolUse
 
 __all__ = [
@@ -22,13 +19,11 @@ __all__ = [
     "Block",
     "Conversation",
     "Event",
-    "Firing",
     "Heartbeat",
     "Host",
     "Memory",
     "ModelCall",
     "MonthlySpend",
-    "Notifier",
     "OfferedTool",
     "Question",
     "Review",
@@ -39,7 +34,5 @@ __all__ = [
     "Status",
     "Steering",
     "ToolUse",
-    "Trigger",
     "Work",
-    "Workflow",
 ]

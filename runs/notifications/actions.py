@@ -9,9 +9,9 @@ from django.utils import timezone
 from pydantic import Field, StrictBool, field_validator
 
 from runs.actions.pasted import full_name
-from runs.models.notification import TEST, Notification, Notifier, Occasion
 from runs.models.setting_types import Names
 from runs.notifications import outbox
+from runs.notifications.models import TEST, Notification, Notifier, Occasion
 from runs.notifications.senders import PROVIDERS
 from workspaces.actions.audit import audit
 from workspaces.actions.rows import lock, unique

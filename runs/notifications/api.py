@@ -4,8 +4,8 @@ from uuid import UUID
 
 from ninja import Router, Status
 
-from runs.models.notification import Notification, Notifier, Occasion
 from runs.notifications import actions as actions
+from runs.notifications.models import Notification, Notifier, Occasion
 from workspaces.access import access
 from workspaces.api.auth import ADMIN, Caller, Slug
 from workspaces.api.bodies import body_of, takes

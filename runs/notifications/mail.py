@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from runs.db import locks
 from runs.models import Question
-from runs.models.notification import BACKOFF_SECONDS, Mail
+from runs.notifications.models import BACKOFF_SECONDS, Mail
 from runs.notifications.outbox import wake_mailer
 
 logger = logging.getLogger(__name__)

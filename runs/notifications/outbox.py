@@ -6,13 +6,13 @@ They only write to the outbox, so the news is neither lost nor sent for a change
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from runs.db.queue import enqueue
 from runs.keys import redactor_for
-from runs.models import Notifier, Question, Run, Status
-from runs.models.notification import Mail, Notification, Occasion
-from runs.models.workflow import WorkflowRun
+from runs.models import Question, Run, Status
+from runs.notifications.models import Mail, Notification, Notifier, Occasion
 from runs.reports.outputs import QuestionView, view_run
 from workspaces.models import Membership, Role, Workspace
 from workspaces.validation import Record
@@ -35,9 +35,9 @@ def announce_question(question: Question) -> None:
         post(notifiers, Occasion.RUN_WAITING, {"run": _describe(run, **news)}, question)
 
 
-def announce_workflow(flow: WorkflowRun, view: Record) -> None:
-    event = Occasion(f"workflow.{flow.status}")
-    if notifiers := _listening(flow.workspace, event, flow.runs.only("settings")):
+def announce_workflow(workspace: Workspace, status: str, runs: QuerySet[Run], view: Record) -> None:
+    event = Occasion(f"workflow.{status}")
+    if notifiers := _listening(workspace, event, runs.only("settings")):
         post(notifiers, event, {"workflowRun": view.model_dump(mode="json", exclude={"input"})})
 
 

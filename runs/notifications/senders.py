@@ -10,7 +10,7 @@ from runs.agent.tools.base import ToolError
 from runs.agent.tools.workspace.base import reaching
 from runs.agent.tools.workspace.mail import SendEmail
 from runs.agent.tools.workspace.slack import SlackMessage
-from runs.models.notification import Notification, Notifier
+from runs.notifications.models import Notification, Notifier
 from runs.notifications.wording import put_in_words
 from workspaces import signing
 from workspaces.models import Credential

@@ -5,6 +5,7 @@ that dies while it sends leaves the row pending: a notification may come twice, 
 """
 
 import logging
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 
@@ -15,8 +16,8 @@ from django.utils import timezone
 from runs.agent.tools.base import ToolError
 from runs.db.threads import outside_database
 from runs.models import Question
-from runs.models.notification import BACKOFF_SECONDS, TEST, Notification, Notifier
 from runs.notifications import mail, senders
+from runs.notifications.models import BACKOFF_SECONDS, TEST, Notification, Notifier
 from runs.notifications.outbox import wake_notifier
 from workspaces.redaction import Redactor
 from workspaces.sealing import Unreadable, unseal
@@ -50,6 +51,15 @@ def deliver(notifier_id: str) -> None:
     _release(notifier)
 
 
+def remove_old() -> Iterator[int]:
+    """A notifier trims its own log as it works. This chore is for those that fell quiet."""
+    yield _old().delete()[0]
+
+
+def _old() -> QuerySet[Notification]:
+    return Notification.objects.filter(created_at__lt=timezone.now() - KEPT_FOR, next_try_at=None)
+
+
 def _due() -> QuerySet[Notification]:
     return Notification.objects.filter(next_try_at__lte=timezone.now())
 
@@ -63,7 +73,7 @@ def _claim(notifier_id: str) -> Notifier | None:
 @transaction.atomic
 def _release(notifier: Notifier) -> None:
     Notifier.objects.filter(pk=notifier.pk, busy_until=notifier.busy_until).update(busy_until=None)
-    notifier.log.filter(created_at__lt=timezone.now() - KEPT_FOR, next_try_at=None).delete()
+    _old().filter(notifier=notifier).delete()
     if _due().filter(notifier=notifier).exists():
         wake_notifier(notifier.pk)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from django.utils.text import Truncator
 
-from runs.models.notification import Occasion
+from runs.notifications.models import Occasion
 
 _LONGEST_DETAIL = 1500
 

@@ -10,13 +10,14 @@ from pydantic.alias_generators import to_camel
 
 from runs.actions.idempotency import check_key
 from runs.actions.inputs import hide_stored_input
-from runs.models import Block, Trigger, Workflow
-from runs.models.trigger import Firing, Kind, Polling
+from runs.models import Block
 from runs.triggers import log
 from runs.triggers.fields import COMMON, REQUIRED_BY, USED_BY, NewTrigger, TriggerChange
 from runs.triggers.github.connection import credential_of
+from runs.triggers.models import Firing, Kind, Polling, Trigger
 from runs.triggers.schedule import next_time
 from runs.variables.hiding import Hidden
+from runs.workflows.models import Workflow
 from workspaces.access import access
 from workspaces.actions.audit import audit
 from workspaces.actions.rows import lock, unique

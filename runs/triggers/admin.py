@@ -7,10 +7,9 @@ from pydantic.alias_generators import to_camel
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from runs.admin.links import link_to
-from runs.models import Trigger
-from runs.models.trigger import EventType, Kind
 from runs.triggers.actions import change_trigger, create_trigger, delete_trigger
 from runs.triggers.fields import COMMON, USED_BY
+from runs.triggers.models import EventType, Kind, Trigger
 from workspaces.admin.base import WorkspaceAdmin
 from workspaces.admin.forms import ActionForm, secret_field
 

@@ -6,10 +6,9 @@ from ninja import Router, Status
 from pydantic import Field
 
 from runs.api.runs import IdempotencyKey
-from runs.models import Trigger
-from runs.models.trigger import EventType, Firing, Kind
 from runs.triggers import actions
 from runs.triggers.fields import USED_BY, NewTrigger, TriggerChange
+from runs.triggers.models import EventType, Firing, Kind, Trigger
 from workspaces.access import access
 from workspaces.api.auth import MEMBER, VIEWER, Caller, Slug
 from workspaces.api.bodies import body_of, takes

@@ -9,9 +9,8 @@ from django.db import transaction
 
 from pullsmith_wire.text import storable
 from runs.actions.idempotency import check_key
-from runs.models import Trigger
-from runs.models.trigger import Firing
 from runs.triggers import log
+from runs.triggers.models import Firing, Trigger
 from workspaces.errors import Conflict
 
 

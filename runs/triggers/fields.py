@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from runs.actions.pasted import full_name
-from runs.models.trigger import EventType, Kind
+from runs.triggers.models import EventType, Kind
 from runs.triggers.schedule import check_cron, check_zone
 from workspaces.validation import Input, Name
 

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from pullsmith_wire.text import shorten, storable
 from runs.failures import Failure, Outage, Pending, Setback
-from runs.models.trigger import PULL_EVENTS, Firing, Kind
 from runs.triggers.errors import Later, Skip
 from runs.triggers.github import issues, pushes, replies
+from runs.triggers.models import PULL_EVENTS, Firing, Kind
 from runs.triggers.starting import admit, start
 from workspaces.errors import Refusal
 

@@ -1,5 +1,6 @@
 """Stores what reaches a trigger. The log is also the queue from which the workers take it."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
@@ -9,8 +10,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from runs.db.queue import enqueue
-from runs.models import Trigger
-from runs.models.trigger import Firing
+from runs.triggers.models import Firing, Trigger
 
 KEPT_FOR = timedelta(days=30)  # GitHub redelivers for a week at most
 
@@ -50,6 +50,11 @@ def wake(trigger_id: UUID) -> None:
 
 def forget_old(trigger: Trigger) -> None:
     trigger.firings.filter(created_at__lt=timezone.now() - KEPT_FOR, due_at=None).delete()
+
+
+def remove_old() -> Iterator[int]:
+    """A trigger trims its own log as it works. This chore is for those that fell quiet."""
+    yield Firing.objects.filter(created_at__lt=timezone.now() - KEPT_FOR, due_at=None).delete()[0]
 
 
 def _has_backlog(trigger: Trigger, firing: Firing) -> bool:

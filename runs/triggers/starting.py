@@ -8,10 +8,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from runs.actions.start import start_run
-from runs.models import Trigger
 from runs.models.records import Origin
-from runs.models.trigger import Firing
 from runs.triggers.errors import Skip
+from runs.triggers.models import Firing, Trigger
 from runs.variables.hiding import Hidden
 from runs.workflows.actions import start_workflow
 from workspaces.errors import Conflict

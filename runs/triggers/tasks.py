@@ -9,11 +9,10 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from runs.models import Trigger
-from runs.models.trigger import Firing, Kind
 from runs.triggers import log
 from runs.triggers.github.polling import poll
 from runs.triggers.handling import handle
+from runs.triggers.models import Firing, Kind, Trigger
 from runs.triggers.schedule import next_time
 
 _SHIFT_SECONDS = 5  # then the worker goes to the back of the queue

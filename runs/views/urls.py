@@ -38,7 +38,4 @@ urlpatterns = [
     path(f"{_CONVERSATIONS}/<uuid:id>/messages", conversations.send, name="conversation_messages"),
     path("", include("runs.views.keys.urls")),
     path("", include("runs.views.dashboard.urls")),
-    path("", include("runs.triggers.views.urls")),
-    path("", include("runs.workflows.views.urls")),
-    path("", include("runs.notifications.views.urls")),
 ]

@@ -15,7 +15,6 @@ from runs.actions.removal import delete_unless_used
 from runs.actions.stop import stop_run
 from runs.models import Block, Status
 from runs.models.records import Ending, Origin
-from runs.models.workflow import StepRun, Workflow, WorkflowRun, WorkflowStep
 from runs.variables.hiding import (
     Hidden,
     hide_settings,
@@ -26,6 +25,7 @@ from runs.variables.hiding import (
 from runs.workflows import definition
 from runs.workflows.definition import NewStep, NewWorkflow, WorkflowChange, at
 from runs.workflows.freezing import freeze_steps
+from runs.workflows.models import StepRun, Workflow, WorkflowRun, WorkflowStep
 from runs.workflows.progress import advance
 from workspaces.actions.audit import audit
 from workspaces.actions.rows import lock, unique

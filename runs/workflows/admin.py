@@ -1,22 +1,12 @@
-"""Lists, stopping and deleting. Steps and destinations are edited on their own pages."""
+"""Lists, stopping and deleting. Steps are edited on the workflow's own page."""
 
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from runs.admin.links import link_to
-from runs.models import Notifier, Workflow
-from runs.models.workflow import WorkflowRun
-from runs.notifications.actions import change_notifier, delete_notifier
+from runs.admin.links import LinkedAdmin
 from runs.workflows.actions import change_workflow, delete_workflow, stop_workflow
-from workspaces.admin.base import WorkspaceAdmin
-
-
-class LinkedAdmin(WorkspaceAdmin):
-    search_fields = ["name"]
-
-    def page(self, row: Workflow | WorkflowRun | Notifier) -> str:
-        return link_to(row.get_absolute_url())
+from runs.workflows.models import Workflow, WorkflowRun
 
 
 @admin.register(Workflow)
@@ -51,15 +41,3 @@ class WorkflowRunAdmin(LinkedAdmin):
 
     def problem(self, flow: WorkflowRun) -> str:
         return flow.error.message if flow.error else ""
-
-
-@admin.register(Notifier)
-class NotifierAdmin(LinkedAdmin):
-    icon = "notifications"
-    list_display = ["name", "kind", "is_enabled", "workspace", "page"]
-    list_filter = ["kind"]
-    fields = ["workspace", "name", "kind", "destination", "is_enabled", "page"]
-    readonly_fields = ["kind", "destination", "page"]
-
-    change = staticmethod(change_notifier)
-    remove = staticmethod(delete_notifier)

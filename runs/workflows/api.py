@@ -4,9 +4,9 @@ from django.db.models import QuerySet
 from ninja import Router, Status
 
 from runs.api.runs import IdempotencyKey
-from runs.models.workflow import Workflow, WorkflowRun
 from runs.workflows import actions
 from runs.workflows.definition import NewWorkflow, WorkflowChange
+from runs.workflows.models import Workflow, WorkflowRun
 from runs.workflows.outputs import (
     WorkflowRunView,
     WorkflowView,

@@ -11,8 +11,8 @@ from pydantic import Field, StrictBool, ValidationError, field_validator
 from runs.actions import tags
 from runs.actions.blocks import carry_secrets, check_settings, override, split_secrets
 from runs.models.settings import Secrets
-from runs.models.workflow import StepTerms, WorkflowStep
 from runs.variables.hiding import Hidden
+from runs.workflows.models import StepTerms, WorkflowStep
 from workspaces.errors import Invalid, Refusal
 from workspaces.redaction import Labelled
 from workspaces.validation import Input, Name, Schema, describe_errors

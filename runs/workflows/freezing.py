@@ -5,9 +5,9 @@ from typing import Any
 from runs.actions import tags
 from runs.actions.building import build_run
 from runs.models.settings import Secrets
-from runs.models.workflow import StepRun, Workflow, WorkflowStep
 from runs.variables.hiding import hide_settings, require_secrets
 from runs.workflows.definition import at, check_step, merge, terms_of
+from runs.workflows.models import StepRun, Workflow, WorkflowStep
 from runs.workflows.values import items_of
 from workspaces.errors import Invalid
 from workspaces.models import Membership

@@ -8,7 +8,7 @@ from django.db.models import Prefetch, prefetch_related_objects
 
 from runs.models import Status
 from runs.models.records import RunError
-from runs.models.workflow import StepItem, StepRun, Workflow, WorkflowRun
+from runs.workflows.models import StepItem, StepRun, Workflow, WorkflowRun
 from workspaces.validation import Record
 
 

@@ -21,9 +21,9 @@ from runs.db.queue import enqueue
 from runs.models import Run, Status
 from runs.models.records import Ending, RunError
 from runs.models.settings import Secrets
-from runs.models.workflow import StepItem, StepRun, WorkflowRun
 from runs.notifications import outbox
 from runs.variables.hiding import Hidden, hide_input
+from runs.workflows.models import StepItem, StepRun, WorkflowRun
 from runs.workflows.outputs import view_workflow_run
 from runs.workflows.values import items_of, loop_values, values_before
 from workspaces.access import access_workspace
@@ -180,7 +180,7 @@ def _finish(flow: WorkflowRun) -> None:
     flow.status = flow.ending.status or (Status.SUCCEEDED if is_flawless else Status.PARTIAL)
     flow.finished_at, flow.next_wake_at = timezone.now(), None
     flow.steps.update(sealed="", hidden_sealed="")
-    outbox.announce_workflow(flow, view_workflow_run(flow))
+    outbox.announce_workflow(flow.workspace, flow.status, flow.runs, view_workflow_run(flow))
     if flow.origin.when_finished:
         enqueue(flow.origin.when_finished, str(flow.pk))
 

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from runs.db.queue import enqueue
-from runs.models.workflow import WorkflowRun
+from runs.workflows.models import WorkflowRun
 from runs.workflows.progress import advance
 
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from runs.actions import tags
-from runs.models.workflow import StepItem, StepRun
 from runs.reports.outputs import outputs_of
 from runs.variables.hiding import Hidden
+from runs.workflows.models import StepItem, StepRun
 from workspaces.errors import Invalid
 from workspaces.json_input import read_object
 from workspaces.validation import Input, parse

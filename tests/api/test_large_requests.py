@@ -6,7 +6,8 @@ from urllib.parse import urlencode
 import pytest
 from django.forms import Textarea
 
-from runs.models import Block, Workflow
+from runs.models import Block
+from runs.workflows.models import Workflow
 from tests.api.client import problems
 from tests.api.document import operations
 from tests.dashboard.conftest import home

@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from runs.models import Block, Conversation, Workflow
+from runs.models import Block, Conversation
 from runs.models.settings import Settings
 from runs.trace.events import Entry, append
+from runs.workflows.models import Workflow
 from workspaces.models import Document, Skill
 
 

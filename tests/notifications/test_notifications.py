@@ -7,9 +7,8 @@ from django_q.models import OrmQ
 from django_q.signing import SignedPackage
 
 from runs.actions.start import start_run
-from runs.models import Notifier
-from runs.models.notification import Notification
 from runs.notifications import tasks
+from runs.notifications.models import Notification, Notifier
 from runs.notifications.outbox import announce_question
 from tests.api.client import problems
 from tests.workflows.desk import Desk, finish

@@ -11,7 +11,7 @@ from runs.db.channels import connection_parameters
 from runs.db.locks import BACKUP
 from runs.engine import retention
 from runs.models import Attachment, SetupCache, Work
-from runs.models.notification import Notification, Notifier
+from runs.notifications.models import Notification, Notifier
 from runs.storage import stored_files
 from runs.trace.events import record
 from tests.operations.rows import add_host, add_run, ago
@@ -24,7 +24,7 @@ def clean(only_host, storage, settings, tmp_path, django_capture_on_commit_callb
 
     def clean():
         with django_capture_on_commit_callbacks(execute=True):
-            for what in retention.OF_EACH_HOST | retention.SHARED:
+            for what in retention.all_chores():
                 retention.do(what)
 
     return clean
@@ -136,9 +136,7 @@ def test_a_host_clears_its_own_disk(clean, settings, tmp_path):
 
 def test_one_host_does_the_shared_chores(only_host):
     retention.begin()
-    assert OrmQ.objects.filter(key="here").delete()[0] == len(
-        retention.OF_EACH_HOST | retention.SHARED
-    )
+    assert OrmQ.objects.filter(key="here").delete()[0] == len(retention.all_chores())
     add_host("another")
     retention.begin()
     assert OrmQ.objects.filter(key="here").count() == len(retention.OF_EACH_HOST)

@@ -27,7 +27,7 @@ def with_database(data_dir):
 def _original():
     root = home.checkout()
     sources = [root / "uv.lock", root / "platform/pullsmith/install/postgres.py"]
-    sources += sorted(root.glob("*/migrations/*.py"))
+    sources += sorted([*root.glob("*/migrations/*.py"), *root.glob("runs/*/migrations/*.py")])
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
     folder = RUNTIME_DIR / f"database-{digest[:12]}"
     files.make_folder(RUNTIME_DIR, 0o755)

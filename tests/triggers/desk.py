@@ -6,8 +6,9 @@ import uuid
 from django.utils import timezone
 
 from runs.actions.blocks import create_block
-from runs.models import Run, Trigger
+from runs.models import Run
 from runs.triggers.actions import create_trigger
+from runs.triggers.models import Trigger
 from runs.triggers.tasks import work
 from tests.standins.github.webhooks import describe
 from tests.support.team import FILES, unique

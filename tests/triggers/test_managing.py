@@ -1,7 +1,7 @@
 import pytest
 
 from runs.actions.blocks import delete_block
-from runs.models import Trigger
+from runs.triggers.models import Trigger
 from runs.workflows.actions import create_workflow, delete_workflow
 from tests.admin.pages import errors, page, save, signed_in
 from tests.support.team import make_owner

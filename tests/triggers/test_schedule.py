@@ -6,9 +6,10 @@ from django.db import connection
 from django.utils import timezone
 
 from runs.actions.blocks import create_block
-from runs.models import Heartbeat, Run, Trigger
+from runs.models import Heartbeat, Run
 from runs.triggers import tasks
 from runs.triggers.actions import create_trigger, fire_trigger
+from runs.triggers.models import Trigger
 from runs.triggers.schedule import next_time, next_times
 from tests.support.processes import kill_workers
 from tests.support.team import eventually

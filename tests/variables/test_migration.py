@@ -6,10 +6,11 @@ import pytest
 from django.db.migrations.loader import MigrationLoader
 
 from runs.keys import settings_of, with_secrets
-from runs.models import Block, Run, Trigger, Work
-from runs.models.workflow import StepRun, WorkflowRun, WorkflowStep
+from runs.models import Block, Run, Work
 from runs.triggers import tasks
 from runs.triggers.actions import fire_trigger
+from runs.triggers.models import Trigger
+from runs.workflows.models import StepRun, WorkflowRun, WorkflowStep
 from tests.variables.samples import (
     ENV,
     PASSWORD,

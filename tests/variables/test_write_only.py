@@ -4,8 +4,9 @@ import pytest
 from django.utils import timezone
 
 from runs.keys import settings_of
-from runs.models import Block, Run, Trigger
+from runs.models import Block, Run
 from runs.triggers import tasks
+from runs.triggers.models import Trigger
 from tests.admin.pages import page, save, signed_in
 from tests.api.client import Api, problems
 from tests.support.team import make_owner

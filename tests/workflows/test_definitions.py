@@ -1,7 +1,7 @@
 import pytest
 
 from runs.models import Run
-from runs.models.workflow import WorkflowRun
+from runs.workflows.models import WorkflowRun
 from tests.api.client import problems
 from tests.workspaces.samples import SECRET, TASK, audited, everything_stored, furnished_workspace
 

@@ -3,8 +3,8 @@ from django.utils import timezone
 from django_q.models import OrmQ
 from django_q.signing import SignedPackage
 
-from runs.models.workflow import StepRun, WorkflowRun
 from runs.workflows import progress, tasks
+from runs.workflows.models import StepRun, WorkflowRun
 from tests.workflows.desk import Desk, finish
 from tests.workspaces.samples import SECRET, everything_stored
 from workspaces.sealing import unseal

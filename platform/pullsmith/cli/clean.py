@@ -9,5 +9,5 @@ def run(arguments: Namespace) -> None:
     with opened():
         from runs.engine import retention
 
-        for what, chore in (retention.OF_EACH_HOST | retention.SHARED).items():
+        for what, chore in retention.all_chores().items():
             print(f"{what}: {sum(chore())} removed", flush=True)

@@ -24,6 +24,9 @@ INSTALLED_APPS = [
     "ninja",
     "workspaces",
     "runs",
+    "runs.workflows",
+    "runs.triggers",
+    "runs.notifications",
 ]
 
 MIDDLEWARE = [

@@ -5,8 +5,10 @@ import time
 from collections.abc import Callable, Iterator
 
 from django.conf import settings
+from django.utils.module_loading import import_string
 
 from runs.db.queue import enqueue
+from runs.engine import registry
 from runs.engine.retention import disk, records
 from runs.models import Heartbeat
 
@@ -19,11 +21,10 @@ OF_EACH_HOST: dict[str, Chore] = {
     "leftovers in mirrors": disk.remove_leftovers,
     "earlier versions": disk.remove_earlier_versions,
 }
-SHARED: dict[str, Chore] = {
+_SHARED: dict[str, Chore] = {
     "traces": records.remove_old_traces,
     "patches": records.remove_old_work,
     "setup caches": records.remove_unused_caches,
-    "deliveries": records.remove_old_deliveries,
     "expired rows": records.remove_expired_rows,
     "orphaned files": records.remove_orphaned_files,
 }
@@ -31,17 +32,22 @@ SHARED: dict[str, Chore] = {
 _SECONDS_AT_A_TIME = 5
 
 
+def all_chores() -> dict[str, Chore]:
+    of_apps = {what: import_string(path) for what, path in registry.CHORES.items()}
+    return OF_EACH_HOST | _SHARED | of_apps
+
+
 def begin() -> None:
     """One host does the shared chores on behalf of all. They would bear being done twice."""
     is_first = not Heartbeat.alive(Heartbeat.Role.WORKER).filter(host__lt=settings.HOST_ID).exists()
-    for what in OF_EACH_HOST | (SHARED if is_first else {}):
+    for what in all_chores() if is_first else OF_EACH_HOST:
         _queue(what)
 
 
 def do(what: str) -> None:
     """A long chore goes to the back of the queue now and then, so that steps are not held up."""
     removed, pause_at = 0, time.monotonic() + _SECONDS_AT_A_TIME
-    for count in (OF_EACH_HOST | SHARED)[what]():
+    for count in all_chores()[what]():
         removed += count
         if count and time.monotonic() > pause_at:
             _queue(what)

@@ -16,13 +16,10 @@ from django_q.models import OrmQ, Task
 from runs.db.locks import BACKUP, is_held_elsewhere
 from runs.db.queue import SHARED_QUEUE
 from runs.environments.setup_cache import KEPT_UNUSED
-from runs.models import Firing, Heartbeat, Run, SetupCache, Work
+from runs.models import Heartbeat, Run, SetupCache, Work
 from runs.models.host import Host
-from runs.models.notification import Notification
-from runs.notifications import tasks as notifications
 from runs.storage import stored_files
 from runs.trace.events import note
-from runs.triggers import log as firings
 
 _DAYS_FOR_ORPHANS = 7
 _DAYS_FOR_THE_DEAD = 30
@@ -48,14 +45,6 @@ def remove_unused_caches() -> Iterator[int]:
     for cache in SetupCache.objects.filter(used_at__lt=timezone.now() - KEPT_UNUSED):
         cache.archive.delete(save=False)
         yield cache.delete()[0]
-
-
-def remove_old_deliveries() -> Iterator[int]:
-    """A trigger or notifier trims its own log as it works. This is for those that fell quiet."""
-    now = timezone.now()
-    yield Firing.objects.filter(created_at__lt=now - firings.KEPT_FOR, due_at=None).delete()[0]
-    sent = Notification.objects.filter(next_try_at=None)
-    yield sent.filter(created_at__lt=now - notifications.KEPT_FOR).delete()[0]
 
 
 def remove_expired_rows() -> Iterator[int]:

@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from runs.models.notification import Notifier, Occasion
 from runs.notifications import actions as actions
+from runs.notifications.models import Notifier, Occasion
 from runs.notifications.senders import PROVIDERS
 from workspaces.models import Credential
 from workspaces.views.forms import ActionForm, SecretInput

@@ -6,8 +6,8 @@ from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from runs.models.notification import Notification, Notifier
 from runs.notifications import actions as actions
+from runs.notifications.models import Notification, Notifier
 from runs.notifications.views.forms import NotifierForm
 from runs.notifications.wording import put_in_words
 from runs.views.polling import fingerprint, has_seen, render_polled, unchanged

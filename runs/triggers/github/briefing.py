@@ -5,10 +5,10 @@ from typing import Any
 
 from runs.agent.prompt import join
 from runs.forges.github.client import Json
-from runs.models.trigger import EventType, Firing
 from runs.triggers.github import text
 from runs.triggers.github.connection import client_of
 from runs.triggers.github.events import login_of
+from runs.triggers.models import EventType, Firing
 
 _LONGEST_ISSUE, _LONGEST_REQUEST, _LONGEST_REMARK = 40_000, 20_000, 2000
 _MOST_REMARKS = 20

@@ -5,9 +5,9 @@ from urllib.parse import quote
 from runs.actions.choices import choose_github_credential
 from runs.failures import Failure
 from runs.forges.github.client import Client, Json
-from runs.models import Trigger
 from runs.models.settings import Settings
 from runs.triggers.errors import Skip
+from runs.triggers.models import Trigger
 from workspaces.errors import Invalid
 from workspaces.models import Credential
 from workspaces.validation import parse

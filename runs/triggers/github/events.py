@@ -4,12 +4,12 @@ from typing import Any
 
 from pullsmith_wire.text import storable
 from runs.forges.github.client import Json
-from runs.models.trigger import Event, EventType
+from runs.triggers.models import EventType, GitHubEvent
 
 _OPENING = ("opened", "reopened", "ready_for_review")
 
 
-def from_delivery(name: str, delivery_id: str, payload: Json) -> Event | None:
+def from_delivery(name: str, delivery_id: str, payload: Json) -> GitHubEvent | None:
     subject: Any = payload.get("issue") or payload.get("pull_request")
     match name, payload.get("action"):
         case (("issues" | "pull_request"), "labeled"):
@@ -33,7 +33,7 @@ def from_delivery(name: str, delivery_id: str, payload: Json) -> Event | None:
     return None
 
 
-def from_issue_event(entry: Json) -> Event | None:
+def from_issue_event(entry: Json) -> GitHubEvent | None:
     if entry["event"] != "labeled" or not entry.get("issue"):
         return None
     at, label = entry["created_at"], entry["label"]["name"]
@@ -46,7 +46,7 @@ def label_key(entry: Json) -> str:
     return f"label:{int(entry['id'])}"
 
 
-def from_issue(issue: Json) -> Event | None:
+def from_issue(issue: Json) -> GitHubEvent | None:
     """A new issue's own text may hold a mention."""
     if "pull_request" in issue:
         return None
@@ -56,7 +56,7 @@ def from_issue(issue: Json) -> Event | None:
     )
 
 
-def from_comment(comment: Json) -> Event:
+def from_comment(comment: Json) -> GitHubEvent:
     is_inline = "pull_request_url" in comment
     path = f"{'pulls' if is_inline else 'issues'}/comments/{int(comment['id'])}"
     number = comment["pull_request_url" if is_inline else "issue_url"].rpartition("/")[2]
@@ -74,7 +74,7 @@ def from_comment(comment: Json) -> Event:
     )
 
 
-def from_pull(pull: Json, event_type: EventType) -> Event:
+def from_pull(pull: Json, event_type: EventType) -> GitHubEvent:
     """Its sender is its author, whoever pushed: a listing does not say who did."""
     return _event(
         event_type,
@@ -102,8 +102,8 @@ def _event(
     user: Json | None,
     text: str | None = "",
     **fields: Any,
-) -> Event:
-    return Event(
+) -> GitHubEvent:
+    return GitHubEvent(
         type=event_type,
         key=key,
         number=subject["number"],

@@ -5,10 +5,9 @@ from uuid import uuid4
 from django.utils import timezone
 
 from runs.forges.github.client import Json, web_url
-from runs.models import Trigger
-from runs.models.trigger import PULL_EVENTS, Event, EventType, Kind
 from runs.triggers import log
 from runs.triggers.github import events, text
+from runs.triggers.models import PULL_EVENTS, EventType, GitHubEvent, Kind, Trigger
 
 
 def accept_delivery(slug: str, name: str, delivery_id: str, payload: Json) -> None:
@@ -20,7 +19,7 @@ def accept_delivery(slug: str, name: str, delivery_id: str, payload: Json) -> No
             offer(trigger, event, was_polled=False)
 
 
-def offer(trigger: Trigger, event: Event, *, was_polled: bool) -> None:
+def offer(trigger: Trigger, event: GitHubEvent, *, was_polled: bool) -> None:
     # The log has forgotten an event of that age, and could not tell that it came before.
     is_stale = event.at is not None and event.at < timezone.now() - log.KEPT_FOR / 2
     if event.type not in trigger.events or is_stale:
@@ -44,7 +43,7 @@ def offer(trigger: Trigger, event: Event, *, was_polled: bool) -> None:
     )
 
 
-def _objection(trigger: Trigger, event: Event) -> str:
+def _objection(trigger: Trigger, event: GitHubEvent) -> str:
     if event.type in PULL_EVENTS:
         return "It is a draft." if event.is_draft and not trigger.include_drafts else ""
     if event.type == EventType.LABEL and event.text.casefold() != trigger.label.casefold():
@@ -57,7 +56,7 @@ def _objection(trigger: Trigger, event: Event) -> str:
     return f"{event.sender} is a bot." if event.sender.endswith("[bot]") else ""
 
 
-def _summary(event: Event) -> str:
+def _summary(event: GitHubEvent) -> str:
     sender, number = event.sender or "A deleted account", f"#{event.number}"
     match event.type:
         case EventType.LABEL:

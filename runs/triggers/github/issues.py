@@ -10,12 +10,12 @@ from runs.failures import Setback
 from runs.forges.github.client import Json
 from runs.models import Run
 from runs.models.settings import Mode
-from runs.models.trigger import EventType, Firing
 from runs.triggers import log
 from runs.triggers.errors import Later, Skip
 from runs.triggers.github import briefing, events
 from runs.triggers.github.connection import client_of, read, require_writer
 from runs.triggers.github.targets import may_push, mode_of, name_run, start_on
+from runs.triggers.models import EventType, Firing
 from runs.triggers.starting import admit, mark_started, origin_of
 
 _AUTHORING = (Mode.CREATE_PR, Mode.UPDATE_PR)

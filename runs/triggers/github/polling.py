@@ -10,11 +10,10 @@ from django.utils import timezone
 
 from runs.failures import Failure, Setback
 from runs.forges.github.client import Json, Refused
-from runs.models import Trigger
-from runs.models.trigger import PULL_EVENTS, Event, EventType, Feed
 from runs.triggers.github import events
 from runs.triggers.github.connection import client_of, credential_of
 from runs.triggers.github.intake import offer
+from runs.triggers.models import PULL_EVENTS, EventType, Feed, GitHubEvent, Trigger
 from workspaces.errors import Refusal
 
 logger = logging.getLogger(__name__)
@@ -66,7 +65,7 @@ def _look(trigger: Trigger) -> None:
 
 
 def _read_new(
-    trigger: Trigger, path: str, as_event: Callable[[Json], Event | None], **query: str
+    trigger: Trigger, path: str, as_event: Callable[[Json], GitHubEvent | None], **query: str
 ) -> None:
     feed = trigger.polling.feeds.get(path, Feed()).model_copy()
     floor, fresh = _floor(trigger, feed), []

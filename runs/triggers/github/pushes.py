@@ -9,11 +9,11 @@ from runs.failures import Setback
 from runs.forges.github.client import Json
 from runs.forges.github.pulls import is_from_fork
 from runs.models import Run, Status
-from runs.models.trigger import PULL_EVENTS, EventType, Firing, Firings
 from runs.trace.events import note
 from runs.triggers.errors import Skip
 from runs.triggers.github.connection import read, require_writer
 from runs.triggers.github.targets import may_push, start_on
+from runs.triggers.models import PULL_EVENTS, EventType, Firing, Firings
 from runs.triggers.starting import actor_of
 from runs.workflows.actions import stop_workflow
 

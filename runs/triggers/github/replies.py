@@ -13,9 +13,9 @@ from runs.forges.github.text import defuse
 from runs.keys import redactor_for
 from runs.models import Run, Status
 from runs.models.settings import Mode
-from runs.models.trigger import Firing
 from runs.triggers.errors import Later
 from runs.triggers.github.connection import client_of
+from runs.triggers.models import Firing
 
 _CHECK_SECONDS = 60  # in case the task that a finished run queues is lost
 _LONGEST_ANSWER = 30_000

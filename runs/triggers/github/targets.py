@@ -7,13 +7,13 @@ from django.utils.text import Truncator
 
 from pullsmith_wire.text import storable
 from runs.forges.github.client import Json
-from runs.models import Block, Conversation, Trigger
+from runs.models import Block, Conversation
 from runs.models.settings import Mode
-from runs.models.trigger import Firing
-from runs.models.workflow import WorkflowStep
 from runs.triggers.errors import Skip
 from runs.triggers.github.briefing import input_for
+from runs.triggers.models import Firing, Trigger
 from runs.triggers.starting import admit, start
+from runs.workflows.models import WorkflowStep
 
 _READING = (Mode.REVIEW, Mode.PLAN)
 _ONLY_ON_PULLS = (Mode.REVIEW, Mode.BABYSIT)

@@ -6,10 +6,9 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from runs.models import Trigger
-from runs.models.trigger import Kind
 from runs.triggers.deliveries import accept_delivery
 from runs.triggers.hooks.signatures import answering_refusals, payload_of, require_signature
+from runs.triggers.models import Kind, Trigger
 from workspaces.errors import NotFound
 from workspaces.sealing import unseal
 

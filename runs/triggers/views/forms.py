@@ -6,9 +6,10 @@ from typing import Any
 from django import forms
 from pydantic.alias_generators import to_snake
 
-from runs.models import Block, Trigger, Workflow
-from runs.models.trigger import EventType, Kind
+from runs.models import Block
+from runs.triggers.models import EventType, Kind, Trigger
 from runs.triggers.schedule import zones
+from runs.workflows.models import Workflow
 from workspaces.json_input import read_object
 from workspaces.models import Credential, Workspace
 from workspaces.views.forms import ActionForm, SecretInput

@@ -8,9 +8,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from runs.keys import webhook_secrets
-from runs.models import Trigger
-from runs.models.trigger import Firing, Kind
 from runs.triggers import actions
+from runs.triggers.models import Firing, Kind, Trigger
 from runs.triggers.schedule import next_times
 from runs.triggers.views.forms import FORMS
 from runs.views.polling import fingerprint, has_seen, render_polled, unchanged

@@ -3,7 +3,8 @@ from typing import Annotated
 from django.http import HttpResponse
 from ninja import Query, Router
 
-from runs.models import Block, Workflow
+from runs.models import Block
+from runs.workflows.models import Workflow
 from runs.workflows.transfer import exporting
 from runs.workflows.transfer.bundle import Bundle, read_bundle
 from runs.workflows.transfer.importing import Report, import_bundle

@@ -6,9 +6,9 @@ from typing import Any
 from django.db.models import Q, QuerySet, Sum, TextField
 from django.db.models.functions import Cast, Length
 
-from runs.models import Block, Workflow
-from runs.models.workflow import WorkflowStep
+from runs.models import Block
 from runs.workflows.definition import terms_of
+from runs.workflows.models import Workflow, WorkflowStep
 from runs.workflows.transfer.bundle import (
     FORMAT,
     MOST_ENTRIES,

@@ -15,11 +15,11 @@ from django.db import transaction
 from runs.actions.blocks import check_settings, create_block, still_lacking
 from runs.actions.pasted import without_blanks
 from runs.actions.tags import has_tag
-from runs.models import Block, Workflow
-from runs.models.workflow import WorkflowStep
+from runs.models import Block
 from runs.variables.hiding import Hidden, hide_settings, lacking, with_variables_read
 from runs.workflows.actions import create_workflow
 from runs.workflows.definition import at, merge, terms_of
+from runs.workflows.models import Workflow, WorkflowStep
 from runs.workflows.transfer.bundle import BlockEntry, Bundle, StepEntry, WorkflowEntry
 from workspaces.actions.audit import audit
 from workspaces.errors import Invalid

@@ -10,10 +10,10 @@ from django.db.models.functions import Lower
 from django.http import QueryDict
 
 from runs.actions.tags import is_one_tag
-from runs.models import Block, Workflow
-from runs.models.workflow import WorkflowStep
+from runs.models import Block
 from runs.variables.typed import json_without_secrets
 from runs.workflows.definition import MOST_AT_ONCE, MOST_ITEMS, MOST_STEPS
+from runs.workflows.models import Workflow, WorkflowStep
 from workspaces.errors import Invalid, Refusal
 from workspaces.json_input import read_object
 from workspaces.models import Workspace

@@ -6,9 +6,9 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from runs.models.workflow import StepItem, WorkflowRun
 from runs.views.polling import fingerprint, has_seen, render_polled, unchanged
 from runs.workflows import actions
+from runs.workflows.models import StepItem, WorkflowRun
 from runs.workflows.outputs import status_of, steps_of, view_workflow_run
 from workspaces.access import access
 from workspaces.models import Role

@@ -3,9 +3,9 @@ from typing import Any
 from django.http import QueryDict
 
 from runs.actions.tags import input_paths
-from runs.models.workflow import WorkflowStep
 from runs.views.forms.start_tags import input_of, tag_fields
 from runs.views.posting import idempotency_key, nonce_field
+from runs.workflows.models import WorkflowStep
 from runs.workflows.views.editor import read_list
 from workspaces.errors import Refusal
 from workspaces.views.forms import ActionForm

@@ -8,7 +8,8 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
-from runs.models import Block, Workflow
+from runs.models import Block
+from runs.workflows.models import Workflow
 from runs.workflows.transfer.bundle import read_bundle
 from runs.workflows.transfer.exporting import export
 from runs.workflows.transfer.importing import Report, import_bundle

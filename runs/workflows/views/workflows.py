@@ -7,9 +7,8 @@ from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from runs.models import Workflow
-from runs.models.workflow import WorkflowRun
 from runs.workflows import actions
+from runs.workflows.models import Workflow, WorkflowRun
 from runs.workflows.views.editor import Editor
 from runs.workflows.views.start_form import StartForm
 from workspaces.access import access

@@ -1,11 +1,12 @@
 from tests.access.rule import ADMIN, SUPERUSER, Rule, admin_rules, bulk_rule
 
+_APPS = "workspaces|runs|workflows|triggers|notifications"
 _MODEL = {"name": "new", "provider": "openai"}
 _WORKSPACE_CHOICES = {"app_label": "runs", "model_name": "block", "field_name": "workspace"}
 
 RULES = {
     ("GET", "/admin/"): Rule(ADMIN),
-    ("GET", "/admin/(?P<app_label>workspaces|runs)/"): Rule(ADMIN, address="/admin/runs/"),
+    ("GET", f"/admin/(?P<app_label>{_APPS})/"): Rule(ADMIN, address="/admin/runs/"),
     ("GET", "/admin/login/"): Rule(ADMIN),
     ("POST", "/admin/logout/"): Rule(ADMIN, writes=False),
     ("GET", "/admin/password_change/"): Rule(ADMIN),

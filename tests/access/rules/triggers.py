@@ -26,5 +26,5 @@ RULES = {
     ("POST", f"{_PAGE}/fire"): Rule(MEMBER, "trigger"),
     ("POST", f"{_PAGE}/delete"): Rule(MEMBER, "trigger"),
     ("POST", f"{HOME}/trigger-log/<uuid:id>/retry"): Rule(MEMBER, "firing"),
-    **admin_rules("runs.trigger", add=_ADMIN_FORM, change=_ADMIN_FORM, delete=True),
+    **admin_rules("triggers.trigger", add=_ADMIN_FORM, change=_ADMIN_FORM, delete=True),
 }

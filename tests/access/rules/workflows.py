@@ -27,9 +27,9 @@ RULES = {
     ("POST", f"{_WORKFLOW}/start"): Rule(MEMBER, "workflow"),
     ("GET", f"{HOME}/workflows/runs/<uuid:id>"): Rule(VIEWER, "workflowrun"),
     ("POST", f"{HOME}/workflows/runs/<uuid:id>/stop"): Rule(MEMBER, "workflowrun"),
-    **admin_rules("runs.workflow", change=_NAME, delete=True),
-    **admin_rules("runs.workflowrun"),
-    **bulk_rule("runs.workflowrun", "stop"),
+    **admin_rules("workflows.workflow", change=_NAME, delete=True),
+    **admin_rules("workflows.workflowrun"),
+    **bulk_rule("workflows.workflowrun", "stop"),
     # Export and import
     ("GET", f"{API}/export"): Rule(VIEWER),
     ("POST", f"{API}/import"): Rule(MEMBER, send=_FILE),
@@ -61,5 +61,5 @@ RULES = {
     ("POST", f"{_NOTIFIER}/delete"): Rule(ADMIN, "notifier"),
     ("POST", f"{_NOTIFIER}/test"): Rule(ADMIN, "notifier"),
     ("POST", f"{HOME}/notifications/<uuid:id>/resend"): Rule(ADMIN, "notification"),
-    **admin_rules("runs.notifier", change=_NAME, delete=True),
+    **admin_rules("notifications.notifier", change=_NAME, delete=True),
 }

@@ -47,6 +47,7 @@ class Notifier(Owned):
     busy_until = models.DateTimeField(null=True)  # the lease of the one worker that sends for it
 
     class Meta:
+        db_table = "runs_notifier"
         constraints = [
             models.UniqueConstraint(fields=["workspace", "name"], name="one_notifier_per_name")
         ]
@@ -81,6 +82,7 @@ class Notification(Owned):
     result = models.TextField(blank=True)  # of the latest try
 
     class Meta:
+        db_table = "runs_notification"
         indexes = [
             models.Index(fields=["notifier", "-created_at", "-id"]),
             models.Index(
@@ -103,6 +105,9 @@ class Mail(Owned):
     question = models.ForeignKey(Question, models.CASCADE, null=True, related_name="+")
     tries = models.PositiveSmallIntegerField(default=0)
     next_try_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        db_table = "runs_mail"
 
     def __str__(self) -> str:
         return f"{self.subject} to {self.recipient}"

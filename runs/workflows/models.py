@@ -16,6 +16,7 @@ class Workflow(Owned):
     updated_at = models.DateTimeField(auto_now=True)
 
     class Meta:
+        db_table = "runs_workflow"
         constraints = [
             models.UniqueConstraint(fields=["workspace", "name"], name="one_workflow_per_name")
         ]
@@ -55,12 +56,17 @@ class WorkflowStep(StepTerms):
     block = models.ForeignKey(Block, models.RESTRICT, related_name="workflow_steps")
 
     class Meta(StepTerms.Meta):
+        db_table = "runs_workflowstep"
         constraints = [
             models.UniqueConstraint(fields=["workflow", "name"], name="one_step_per_name")
         ]
 
     def __str__(self) -> str:
         return f"{self.name} in {self.workflow}"
+
+    @property
+    def part_of(self) -> Workflow:
+        return self.workflow
 
 
 class WorkflowRun(Owned):
@@ -81,6 +87,7 @@ class WorkflowRun(Owned):
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
+        db_table = "runs_workflowrun"
         indexes = [
             models.Index(fields=["workflow", "-created_at", "-id"]),
             models.Index(fields=["workspace", "-created_at", "-id"]),
@@ -142,6 +149,9 @@ class StepRun(StepTerms):
     sealed = models.TextField(editable=False, blank=True)
     status = models.CharField(max_length=20, choices=State, default=State.PENDING)
 
+    class Meta(StepTerms.Meta):
+        db_table = "runs_steprun"
+
     def __str__(self) -> str:
         return self.name
 
@@ -157,6 +167,7 @@ class StepItem(models.Model):
     problem = models.TextField(blank=True)  # why its run could not start
 
     class Meta:
+        db_table = "runs_stepitem"
         ordering = ["index"]
         constraints = [models.UniqueConstraint(fields=["step", "index"], name="one_item_per_index")]
 

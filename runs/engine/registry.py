@@ -1,0 +1,14 @@
+"""The background work, to which each app above the engine adds its own in `AppConfig.ready`.
+
+Functions are given by their dotted paths, so that only the processes that call them import them.
+"""
+
+# These ride on the workers' heartbeat. Each must be quick, and queue the rest.
+DUTIES = [
+    "runs.engine.repair.sweep",
+    "runs.sandboxes.spares.tend",
+    "runs.sandboxes.eviction.tick",
+]
+
+# The apps' chores for the hourly clean-up, by what they remove.
+CHORES: dict[str, str] = {}
