@@ -12,7 +12,8 @@ from markdown_it import MarkdownIt
 from pullsmith.cli.parser import build_parser
 from runs.models import Status
 from runs.models.babysit import StopReason
-from runs.models.settings import Mode, Secrets, Settings
+from runs.models.settings import Secrets, Settings
+from runs.modes import REGISTRY
 from runs.reports.outputs import Outputs
 from tests.support.scripts import PROJECT
 
@@ -140,7 +141,7 @@ def test_every_command_is_documented():
     [
         pytest.param(aliases(Settings, Secrets), "modes.md", id="settings"),
         pytest.param(aliases(Outputs), "modes.md", id="outputs"),
-        pytest.param(set(Mode.values), "modes.md", id="modes"),
+        pytest.param(set(REGISTRY), "modes.md", id="modes"),
         pytest.param(set(Status.values), "modes.md", id="statuses"),
         pytest.param(set(StopReason.values), "babysit.md", id="stop reasons"),
     ],

@@ -5,15 +5,18 @@ from typing import Any
 
 from django.utils.text import Truncator
 
+from pullsmith_wire.protocol import BROWSER, PUBLISH
 from runs import sandboxes
 from runs.actions import choices
 from runs.actions.pasted import understand
-from runs.actions.safeguards import check_safeguards
 from runs.actions.ssh_choices import choose_machine
+from runs.agent.tools import TOOLS
 from runs.keys import redactor_for
 from runs.models import Run
 from runs.models.records import FrozenSkill, Skills
-from runs.models.settings import REQUIRED_BY, USED_BY, Mode, Secrets, Settings
+from runs.models.settings import Secrets, Settings
+from runs.modes import mode_named
+from runs.modes.authoring import EDITING_TOOLS
 from runs.variables.hiding import hide_settings
 from runs.variables.recognition import without_evident_secrets
 from workspaces import tool_names
@@ -36,15 +39,15 @@ def build_run(
     """`known` are the secrets that were found in these settings when they were stored."""
     settings = _check(given)
     run = Run(workspace=actor.workspace, started_by=actor.user, mode=settings.mode)
-    run.takes_messages = settings.mode != Mode.BABYSIT
+    run.takes_messages = run.description.takes_messages
     run.skills = _freeze_skills(actor.workspace, settings.skills)
     _choose_model(run, settings, secrets)
     _choose_other_keys(run, settings, secrets)
     run.sealed = seal(secrets.model_dump(exclude_none=True))
-    if settings.mode == Mode.LOCAL_DEV:
+    if not run.description.needs_sandbox:
         settings = choose_machine(run, settings, secrets)
     elif problem := sandboxes.known_problem():
-        raise Invalid({"mode": f"{settings.mode.label} needs a sandbox. {problem}"})
+        raise Invalid({"mode": f"{run.description.label} needs a sandbox. {problem}"})
     _check_tools(run.workspace, settings)
     _freeze_settings(run, settings, known)
     run.title = title_for(run.settings)
@@ -52,7 +55,7 @@ def build_run(
 
 
 def title_for(settings: Settings) -> str:
-    untitled = f"{settings.mode.label}: {settings.repository}#{settings.pull_number}"
+    untitled = f"{mode_named(settings.mode).label}: {settings.repository}#{settings.pull_number}"
     # The title also names the branch, and may become the commit's subject.
     first_line = without_evident_secrets(settings.task.partition("\n")[0].strip())
     return Truncator(first_line or untitled).chars(120)[:200]
@@ -71,21 +74,21 @@ def _check(given: Mapping[str, Any]) -> Settings:
     if "searchCredential" in understood and "searchProvider" not in understood:
         raise Invalid({"searchProvider": "Name the provider of the search key, or `none`."})
     settings = parse(Settings, understood)
-    check_safeguards(settings)
-    # Other modes' settings are dropped, so that one block can be run in several modes.
-    mode = settings.mode
-    used = {name: value for name, value in settings.model_dump().items() if name in USED_BY[mode]}
-    missing = [name for name in REQUIRED_BY[mode] if not used[name]]
-    if mode == Mode.UPDATE_PR and not (settings.target_branch or settings.pull_number):
-        missing.append("targetBranch")
-    if used.get("memoryType", "none") != "none" and not settings.conversation_id:
-        missing.append("conversationId")
-    babysits = used.get("babysit") or mode == Mode.BABYSIT
-    if babysits and settings.review_signal == "bot" and not settings.reviewer_mentions:
-        missing.append("reviewerMentions")
-    if missing:
+    mode, values = mode_named(settings.mode), settings.model_dump()
+    mode.check(settings)
+    _check_approvals(settings)
+    if missing := mode.missing_from(values):
         raise Invalid({name: _HINTS.get(name, "This is required.") for name in missing})
-    return Settings.model_validate(used)
+    return Settings.model_validate({name: values[name] for name in values if name in mode.settings})
+
+
+def _check_approvals(settings: Settings) -> None:
+    """A misspelt name would leave the tool ungated, and nobody would notice."""
+    gatable = (PUBLISH, *EDITING_TOOLS, BROWSER, *TOOLS, *settings.tools)
+    for name in settings.require_approval:
+        if name not in gatable:
+            problem = f"There is no tool {name}. Choose from {', '.join(gatable)}."
+            raise Invalid({"requireApproval": problem})
 
 
 def _check_tools(workspace: Workspace, settings: Settings) -> None:
@@ -118,7 +121,7 @@ def _choose_model(run: Run, settings: Settings, secrets: Secrets) -> None:
 
 
 def _choose_other_keys(run: Run, settings: Settings, secrets: Secrets) -> None:
-    if "githubToken" in USED_BY[settings.mode] and not secrets.github_token:
+    if "githubToken" in run.description.settings and not secrets.github_token:
         run.github_credential = choices.choose_github_credential(run.workspace, settings)
     if settings.search_provider != "none" and not secrets.search_api_key:
         run.search_credential = choices.choose_search_credential(run.workspace, settings)

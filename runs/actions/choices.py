@@ -6,12 +6,11 @@ from django.conf import settings as django_settings
 
 from runs.agent import catalog
 from runs.models.records import ModelSpec
-from runs.models.settings import Mode, Secrets, Settings
+from runs.models.settings import Secrets, Settings
+from runs.modes import mode_named
 from workspaces.errors import Invalid
 from workspaces.models import Credential, Workspace
 from workspaces.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE, SEARCH_PROVIDERS
-
-_AUTHORING = {Mode.CREATE_PR, Mode.UPDATE_PR, Mode.BABYSIT}
 
 
 def check_provider(provider: str) -> None:
@@ -55,8 +54,9 @@ def choose_model_credential(
     remedy = f"Add a key for {MODEL_PROVIDERS[provider]} to the workspace, or give one here."
     if provider not in django_settings.HOSTED_KEYS:
         raise Invalid({"apiKey": f"There is no model key. {remedy}"})
-    if settings.mode in _AUTHORING and not django_settings.HOSTED_KEYS_FOR_AUTHORING:
-        raise Invalid({"apiKey": f"{settings.mode.label} cannot use the hosted key. {remedy}"})
+    mode = mode_named(settings.mode)
+    if mode.pushes and not django_settings.HOSTED_KEYS_FOR_AUTHORING:
+        raise Invalid({"apiKey": f"{mode.label} cannot use the hosted key. {remedy}"})
     return None
 
 

@@ -12,9 +12,9 @@ from runs.actions.idempotency import check_key
 from runs.actions.people import NotListening, steer_run
 from runs.actions.start import start_once
 from runs.keys import CREDENTIAL_FIELDS
-from runs.models import Conversation, Review, Run, Status
+from runs.models import Conversation, Run, Status
 from runs.models.records import Origin
-from runs.models.settings import Mode, Secrets
+from runs.models.settings import Secrets
 from runs.modes import follow
 from runs.modes.babysit.stopping import is_babysitting
 from runs.variables.hiding import Hidden
@@ -23,8 +23,6 @@ from workspaces.errors import Conflict
 from workspaces.models import Membership, Role, Skill
 from workspaces.sealing import unseal
 from workspaces.validation import Input, parse
-
-_FINISH_ROUND = "Check the fixes that are in the working tree, and finish them."
 
 
 class FollowUp(Input):
@@ -47,7 +45,9 @@ def continue_run(
         if not (run.is_finished or is_waiting(run) or (wait_for_turn and run.conversation_id)):
             raise Conflict("This run is still under way. Send it a message, or stop it first.")
         task = parse(FollowUp, data).task
-        return _follow_up(actor, run, {"task": task} if keeps_mode else _next_settings(run, task))
+        return _follow_up(
+            actor, run, {"task": task} if keeps_mode else run.description.follow_up(run, task)
+        )
 
     may_wait = wait_for_turn or is_waiting(run)
     follow_up = start_once(actor, [str(run.pk), data], idempotency_key, build, may_wait, origin)
@@ -92,7 +92,7 @@ def _follow_up(actor: Membership, earlier: Run, changes: dict[str, Any]) -> Run:
     settings |= {"provider": earlier.model_spec.provider, **_present_names(earlier), **changes}
     run = build_run(actor, settings, parse(Secrets, unseal(earlier.sealed)), hidden.secrets)
     run.block, run.follows = earlier.block, earlier
-    if run.mode in (Mode.CREATE_PR, Mode.UPDATE_PR) and earlier.mode != Mode.REVIEW:
+    if "follow" in run.description.steps and earlier.description.pushes:
         if earlier.is_finished:
             follow.adopt_branch(run)
         else:
@@ -106,23 +106,3 @@ def _present_names(earlier: Run) -> dict[str, Any]:
     keys = {to_camel(field): key.name for field in named if (key := getattr(earlier, field))}
     skills = Skill.objects.filter(pk__in=[skill.id for skill in earlier.skills.items])
     return keys | {"skills": [skill.name for skill in skills]}
-
-
-def _asked_of(plan: Run) -> str:
-    """The task, and then each message by which its plan was refined."""
-    tasks = [run.settings.task for run in (plan, *follow.ancestors(plan))]
-    return "\n\n".join(dict.fromkeys(reversed(tasks)))
-
-
-def _next_settings(earlier: Run, task: str) -> dict[str, Any]:
-    has_succeeded = earlier.status == Status.SUCCEEDED
-    if earlier.mode == Mode.PLAN and has_succeeded:
-        plan = f"{_asked_of(earlier)}\n\nFollow this plan:\n\n{task or earlier.delivery.content}"
-        return {"mode": Mode.CREATE_PR, "task": plan}
-    if earlier.mode == Mode.BABYSIT and (task or follow.has_work(earlier)):
-        return {"mode": Mode.UPDATE_PR, "task": task or _FINISH_ROUND, "babysit": True}
-    if earlier.mode == Mode.REVIEW and has_succeeded:
-        findings = Review.objects.get(run=earlier).verdict.findings
-        listing = "".join(f"\n\n{one.path}:{one.line}: {one.body}" for one in findings)
-        return {"mode": Mode.UPDATE_PR, "task": (task or "Fix these review findings.") + listing}
-    return {"task": task if task or has_succeeded else earlier.settings.task}

@@ -10,7 +10,8 @@ from uuid import UUID
 
 from runs.agent.catalog import providers_of
 from runs.models import Block
-from runs.models.settings import USED_BY, Settings
+from runs.models.settings import Settings
+from runs.modes import all_modes
 from workspaces.models import Credential, Workspace
 from workspaces.tool_names import UnknownTool, look_up
 
@@ -53,7 +54,7 @@ class _Keyring:
         self._providers_of = cache(lambda model: providers_of(workspace, model))
 
     def used_by(self, block: Block) -> Iterator[tuple[Credential | None, bool]]:
-        applies = USED_BY.get(_setting(block, "mode"), ())  # type: ignore[call-overload]
+        applies = mode.settings if (mode := all_modes().get(str(_setting(block, "mode")))) else ()
         typed = set(block.secret_names)
         for kind, instead in _TYPED_INSTEAD.items():
             if f"{kind}Credential" in applies and not typed & instead:

@@ -26,7 +26,6 @@ from runs.failures import Failure, Setback
 from runs.keys import redactor_for
 from runs.models import ModelCall, MonthlySpend, Run
 from runs.models.heartbeat import lease
-from runs.models.settings import Mode
 from runs.models.usage import this_month
 from runs.modes.transitions import out_of_money, out_of_steps, out_of_time
 from runs.trace.events import record
@@ -100,7 +99,7 @@ def reserve(run: Run, demand: Demand) -> tuple[ModelCall, int | None]:
 
 def require_money(run: Run) -> None:
     """Raise Failure if what is left could not pay for even the run's first call."""
-    if run.mode == Mode.BABYSIT:  # it may find nothing to fix, and then makes no call
+    if not run.description.always_calls_model:
         return
     most_input = _LEAST_PREAMBLE_BYTES + len(run.settings.task.encode())
     if (cap := run.settings.cost_cap) is not None:

@@ -16,9 +16,6 @@ _LONGEST_BACKOFF = 60
 _DELIVERY_SECONDS = 3600
 _SHORTEST_POLL, _LONGEST_POLL = 0.25, 5
 
-# In every other step the agent has done work, which would be wasted if the run gave up.
-_NOTHING_TO_DELIVER = ("follow", "prepare", "clone", "babysit", "watch", "fix")
-
 
 class Repeat(NamedTuple):
     """Like a step's own Wait, but it may go beyond the deadline."""
@@ -58,7 +55,7 @@ def after_setback(run: Run, setback: Setback) -> Repeat | Failure:
 
 def _is_hopeless(run: Run, delay: Delay, setback: Setback) -> bool:
     patience, named = _patience(run, delay), setback.after or 0
-    if _is_delivering(run):
+    if run.step.has_work:
         # A budget that is renewed by the hour may be renewed just after our own hour is over.
         return patience <= 0 or named > patience + _DELIVERY_SECONDS
     is_spent = not isinstance(setback, Outage) and delay.setbacks >= _MOST_SETBACKS
@@ -77,13 +74,9 @@ def _given_up(run: Run, delay: Delay, setback: Setback) -> Failure:
 
 def _patience(run: Run, delay: Delay) -> float:
     """The seconds for which the step may still be repeated."""
-    if _is_delivering(run):
+    if run.step.has_work:
         return max(run.seconds_left, _DELIVERY_SECONDS - _age(delay))
     return run.seconds_left
-
-
-def _is_delivering(run: Run) -> bool:
-    return run.phase not in _NOTHING_TO_DELIVER
 
 
 def _delay_of(run: Run) -> Delay:

@@ -6,7 +6,6 @@ from datetime import timedelta
 from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
-from runs import modes
 from runs.db.queue import enqueue
 from runs.engine import admission, budget, conversations, delays, lease
 from runs.engine.delays import Repeat
@@ -16,6 +15,7 @@ from runs.git import pushes
 from runs.keys import redactor_for
 from runs.log_context import about
 from runs.models import Run, Status
+from runs.modes.conclusion import conclude
 from runs.modes.transitions import Finish, Next, Wait, out_of_time
 from runs.notifications.outbox import announce_end
 from runs.sandboxes import attempts
@@ -74,7 +74,7 @@ def _execute(run: Run) -> Outcome:
             _begin(run)
         if run.phase in ("prepare", "clone") and not run.model_calls:
             budget.require_money(run)  # others may have spent it while this run was in the queue
-        return modes.step_of(run)(run)
+        return run.step.perform(run)
     except Queued as reason:
         if run.progress.queued_because != str(reason):
             run.progress.queued_because = str(reason)
@@ -163,7 +163,7 @@ def _wind_down(run: Run) -> None:
         if not is_closed:
             _release(run, 0.2)
             return
-        modes.conclude(run)
+        conclude(run)
         run.save(update_fields=["ending", "delivery"])
         run.status, run.finished_at = run.ending.status, timezone.now()
         run.lease_until = run.next_wake_at = None

@@ -18,7 +18,6 @@ from runs.failures import Failure
 from runs.gateway.once import OTHER_ARGUMENTS, once
 from runs.keys import redactor_for
 from runs.models import Attempt, Question, Status, Work
-from runs.models.settings import Mode
 from runs.modes import approval
 from runs.questions import Unanswered, ask
 from workspaces.errors import Invalid
@@ -101,7 +100,7 @@ async def _ask_to_publish(attempt: Attempt, call: str) -> str:
     if not await in_database(approval.is_needed, run):
         return "This needs no approval."
     work = await in_database(Work.objects.filter(run=run).exclude(changed_files=[]).first)
-    if work is None and run.mode != Mode.UPDATE_PR:
+    if work is None and not run.description.publishes_without_changes:
         return "There is nothing to publish."
     digest, files = (work.digest, work.changed_files) if work else ("", ["none"])
     denied = run.questions.filter(kind=Question.Kind.PUBLISH, state=Question.State.DENIED)

@@ -20,7 +20,9 @@ from runs.models.records import (
     Skills,
 )
 from runs.models.run_search import SEARCH_INDEXES
-from runs.models.settings import USED_BY, Mode, Settings
+from runs.models.settings import Settings
+from runs.modes import mode_choices, mode_named
+from runs.modes.base import Mode, Step
 from workspaces.models import Credential, Owned, User, Workspace
 from workspaces.tool_names import tool_credentials
 
@@ -43,7 +45,7 @@ class Run(Owned):
     # Frozen at the start.
     block = models.ForeignKey(Block, on_delete=models.SET_NULL, null=True, blank=True)
     started_by = models.ForeignKey(User, on_delete=models.SET_NULL, null=True, blank=True)
-    mode = models.CharField(max_length=20, choices=Mode)
+    mode = models.CharField(max_length=20, choices=mode_choices)
     title = models.CharField(max_length=200)
     settings = record_field(Settings)
     model_spec = record_field(ModelSpec)
@@ -152,8 +154,16 @@ class Run(Owned):
         return (deadline - now).total_seconds() if deadline else self.settings.time_limit
 
     @property
+    def description(self) -> Mode:
+        return mode_named(self.mode)
+
+    @property
+    def step(self) -> Step:
+        return self.description.steps[self.phase]
+
+    @property
     def uses_memory(self) -> bool:
-        return "memoryType" in USED_BY[Mode(self.mode)]
+        return "memoryType" in self.description.settings
 
     def pause_clock(self) -> None:
         """The caller holds the row's lock, here and in `resume_clock`."""

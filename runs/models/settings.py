@@ -1,10 +1,9 @@
-"""The settings of a block or run, and which of them each mode uses."""
+"""The settings of a block or run."""
 
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
-from django.db.models import TextChoices
-from pydantic import Field
+from pydantic import AfterValidator, Field, WithJsonSchema
 
 from runs.models.setting_types import (
     Branch,
@@ -20,25 +19,27 @@ from runs.models.setting_types import (
     Repo,
     Untrimmed,
 )
+from runs.modes import DEFAULT_MODE, REGISTRY
 from workspaces.validation import Input, Token
 
 DEFAULT_MODEL = "claude-sonnet-4-6"
 
 
-class Mode(TextChoices):
-    CREATE_PR = "create_pr", "Create PR"
-    UPDATE_PR = "update_pr", "Update PR"
-    REVIEW = "review", "Review Code"
-    PLAN = "plan", "Plan"
-    BABYSIT = "babysit", "Babysit"
-    LOCAL_DEV = "local_dev", "Local Dev"
+def _registered(name: str) -> str:
+    if name not in REGISTRY:
+        *others, last = map(repr, REGISTRY)
+        raise ValueError(f"Input should be {', '.join(others)} or {last}")
+    return name
 
 
+ModeName = Annotated[
+    str, AfterValidator(_registered), WithJsonSchema({"type": "string", "enum": list(REGISTRY)})
+]
 ThinkingLevel = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 
 class Settings(Input):
-    mode: Mode = Mode.CREATE_PR
+    mode: ModeName = DEFAULT_MODE
     task: str = Field("", max_length=200_000, description="What the agent is to do.")
     provider: str = Field("", max_length=40, description="Blank: whoever offers the model.")
     model: str = Field(DEFAULT_MODEL, max_length=200)
@@ -116,7 +117,7 @@ class Settings(Input):
 
     @property
     def babysits(self) -> bool:
-        return self.babysit or self.mode == Mode.BABYSIT
+        return self.babysit or self.mode == "babysit"
 
 
 class Secrets(Input):
@@ -131,54 +132,3 @@ class Secrets(Input):
 
 
 SECRET_NAMES = frozenset(field.alias or "" for field in Secrets.model_fields.values())
-
-_MODEL = ("mode", "task", "provider", "model", "apiKey", "modelCredential", "thinkingLevel")
-_LIMITS = ("maxSteps", "maxCostUsd", "timeoutSeconds")
-_REPOSITORY = ("owner", "repo", "githubToken", "githubCredential")
-_PULL = ("baseBranch", "prTitle", "prBody", "commitMessage")
-_SANDBOX = ("network", "networkHosts", "setupCommand", "env")
-_CONTEXT = ("skills", "memoryType", "memoryWindow", "conversationId")
-_PEOPLE = ("requireApproval", "answerTimeoutSeconds")
-_BABYSIT = ("reviewerMentions", "reviewerLogins", "reviewSignal", "maxRounds")
-_VERIFY = ("verifyCommand", "maxReflections")
-_SEARCH = ("searchProvider", "searchApiKey", "searchCredential")
-_ALWAYS = (*_MODEL, *_LIMITS, *_SEARCH)
-
-USED_BY = {
-    Mode.CREATE_PR: (
-        *(*_ALWAYS, *_REPOSITORY, *_PULL, *_SANDBOX, *_CONTEXT, *_PEOPLE, *_VERIFY),
-        *(
-            "browser",
-            "branchName",
-            "branchPrefix",
-            "draft",
-            "publish",
-            "baseCommit",
-            "babysit",
-            *_BABYSIT,
-        ),
-    ),
-    Mode.UPDATE_PR: (
-        *(*_ALWAYS, *_REPOSITORY, *_PULL, *_SANDBOX, *_CONTEXT, *_PEOPLE, *_VERIFY),
-        *("browser", "targetBranch", "pullNumber", "prState", "babysit", *_BABYSIT),
-    ),
-    Mode.LOCAL_DEV: (
-        *(*_ALWAYS, *_CONTEXT, *_PEOPLE, *_VERIFY, "env", "tools"),
-        *("host", "port", "username", "repoPath", "allowUnconfinedShell"),
-        *("authMethod", "password", "privateKey", "passphrase", "sshCredential"),
-    ),
-    Mode.BABYSIT: (
-        *(*_ALWAYS, *_REPOSITORY, *_SANDBOX, *_PEOPLE, *_VERIFY),
-        *("pullNumber", "skills", *_BABYSIT),
-    ),
-    Mode.REVIEW: (*_ALWAYS, *_REPOSITORY, "pullNumber", "reviewOutcome"),
-    Mode.PLAN: (*_ALWAYS, *_REPOSITORY, *_SANDBOX, *_CONTEXT, *_PEOPLE, "baseBranch", "browser"),
-}
-REQUIRED_BY = {
-    Mode.CREATE_PR: ("task", "repo", "owner"),
-    Mode.UPDATE_PR: ("task", "repo", "owner"),
-    Mode.REVIEW: ("repo", "owner", "pullNumber"),
-    Mode.PLAN: ("task", "repo", "owner"),
-    Mode.LOCAL_DEV: ("task", "repoPath"),
-    Mode.BABYSIT: ("repo", "owner", "pullNumber"),
-}

@@ -16,11 +16,14 @@ from runs.git.mirror import Mirror
 from runs.git.sources import source_archive
 from runs.git.survey import Survey, survey
 from runs.models import Question, Run, Work
-from runs.modes import approval, description, follow, turn
+from runs.models.settings import Settings
+from runs.modes import approval, description, follow, mode_named, turn
+from runs.modes.base import Step
 from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.transitions import Next, Transition
 from runs.sandboxes import attempts
 from runs.trace.events import note
+from workspaces.errors import Invalid
 
 EDITING_TOOLS = ("read", "write", "edit", "bash")
 
@@ -108,3 +111,15 @@ def _job(run: Run, facts: Survey) -> Job:
     )
     job["starts_from_patch"] = has_inherited
     return job
+
+
+def require_publishing(settings: Settings) -> None:
+    if not settings.publish:
+        label = mode_named(settings.mode).label
+        raise Invalid(
+            {"publish": f"{label} always writes to GitHub. Only Create PR can hold back."}
+        )
+
+
+CLONE = Step("Cloning", clone, has_work=False)
+COMMIT = Step("Committing", commit, has_work=True)

@@ -14,10 +14,13 @@ from runs.forges.github.repository import (
 from runs.git import pushes
 from runs.models import Run
 from runs.models.babysit import StopReason
-from runs.modes import authoring, description, turn
+from runs.models.settings import Settings
+from runs.modes import authoring, babysit, base, description, follow, turn
+from runs.modes.base import Mode, Step
 from runs.modes.branches import take_branch
 from runs.modes.transitions import Next, Transition
 from runs.trace.events import note
+from workspaces.errors import Invalid
 
 
 def prepare(run: Run) -> Transition:
@@ -75,11 +78,36 @@ def _require_free(run: Run, name: str) -> None:
         raise Failure("branch_exists", message)
 
 
-STEPS = {
-    "prepare": prepare,
-    "clone": authoring.clone,
-    "agent": agent,
-    "commit": authoring.commit,
-    "push": push,
-    "open_pr": open_pr,
-}
+def _check(settings: Settings) -> None:
+    if settings.babysit and not settings.publish:
+        raise Invalid({"babysit": "With `publish` off there is no pull request to babysit."})
+
+
+MODE = Mode(
+    label="Create PR",
+    steps={
+        "follow": follow.STEP,
+        "prepare": Step("Checking the repository", prepare, has_work=False),
+        "clone": authoring.CLONE,
+        "agent": Step("Working on the task", agent, has_work=True),
+        "commit": authoring.COMMIT,
+        "push": Step("Pushing", push, has_work=True),
+        "open_pr": Step("Opening the pull request", open_pr, has_work=True),
+        **babysit.STEPS,
+    },
+    settings=(
+        *(*base.ALWAYS, *base.REPOSITORY, *base.PULL, *base.SANDBOX, *base.CONTEXT, *base.PEOPLE),
+        *(*base.VERIFY, *base.REVIEWERS, "babysit", "browser"),
+        *("branchName", "branchPrefix", "draft", "publish", "baseCommit"),
+    ),
+    required=lambda given: ["task", "repo", "owner", *babysit.required_as_option(given)],
+    check=_check,
+    follow_up=follow.same_mode,
+    result="changes",
+    pushes=True,
+    needs_sandbox=True,
+    needs_pull_request=False,
+    takes_messages=True,
+    always_calls_model=True,
+    publishes_without_changes=False,
+)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import takewhile
+from typing import Any
 
 from runs.models import Run, Status, Work
-from runs.models.settings import Mode
+from runs.modes import mode_named
+from runs.modes.base import Step
 from runs.modes.transitions import Next, Transition
 from runs.storage.work import Contents, open_patch, put_on_record, save_patch, unpublished_work
 
@@ -25,16 +27,24 @@ def follow(run: Run) -> Transition:
     return Next("prepare")
 
 
+STEP = Step("Picking up from the last turn", follow, has_work=False)
+
+
+def same_mode(earlier: Run, task: str) -> dict[str, Any]:
+    """The usual follow-up. With no new task, one that did not succeed is tried again."""
+    return {"task": task if task or earlier.status == Status.SUCCEEDED else earlier.settings.task}
+
+
 def adopt_branch(run: Run) -> None:
     if unopened := list(takewhile(lambda one: not one.delivery.pr_url, unfinished(run))):
         run.title = unopened[-1].title  # "Try again" is no name for a branch or a pull request
     if branch := next((one.delivery.branch for one in ancestors(run) if one.delivery.branch), None):
-        _become(run, Mode.UPDATE_PR, **_USED_UP, target_branch=branch)
+        _become(run, "update_pr", **_USED_UP, target_branch=branch)
 
 
 def start_over(run: Run) -> Transition:
     """The pull request that was to be continued is merged or gone, so open another."""
-    _become(run, Mode.CREATE_PR, target_branch="", pull_number=None, base_branch=earlier_base(run))
+    _become(run, "create_pr", target_branch="", pull_number=None, base_branch=earlier_base(run))
     return Next("prepare")
 
 
@@ -71,7 +81,7 @@ def inherit_work(run: Run) -> bool:
 
 def has_work(run: Run) -> bool:
     """Whether it left changes that a follow-up takes up. Local Dev's are in place already."""
-    return run.mode != Mode.LOCAL_DEV and unpublished_work(run) is not None
+    return mode_named(run.mode).needs_sandbox and unpublished_work(run) is not None
 
 
 def _copy(work: Work, run: Run) -> None:
@@ -80,7 +90,7 @@ def _copy(work: Work, run: Run) -> None:
     put_on_record(run, name, work.base_sha, Contents(*(getattr(work, f) for f in Contents._fields)))
 
 
-def _become(run: Run, mode: Mode, **settings: object) -> None:
+def _become(run: Run, mode: str, **settings: object) -> None:
     run.mode, run.settings = mode, run.settings.model_copy(update={"mode": mode, **settings})
 
 

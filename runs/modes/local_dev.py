@@ -1,6 +1,6 @@
 """Local Dev: the agent edits a repository in place, on the user's own machine, over SSH."""
 
-from pullsmith_wire.protocol import Job, Remote, SshTarget
+from pullsmith_wire.protocol import PUBLISH, Job, Remote, SshTarget
 from pullsmith_wire.ssh_address import Target
 from runs.agent import prompt
 from runs.agent.tools.people import AskUser, UpdatePlan
@@ -10,13 +10,16 @@ from runs.engine.admission import admit
 from runs.failures import Failure
 from runs.keys import ssh_login
 from runs.models import Run
-from runs.modes import turn
+from runs.models.settings import Settings
+from runs.modes import base, follow, turn
 from runs.modes.authoring import EDITING_TOOLS
+from runs.modes.base import Mode, Step
 from runs.modes.branches import take
 from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.transitions import Next, Transition
 from runs.sandboxes import attempts
 from runs.trace.events import note
+from workspaces.errors import Invalid
 
 
 def prepare(run: Run) -> Transition:
@@ -67,4 +70,34 @@ def _job(run: Run, target: SshTarget, *, has_shell: bool) -> Job:
     return job
 
 
-STEPS = {"prepare": prepare, "agent": agent}
+def _check(settings: Settings) -> None:
+    if PUBLISH in settings.require_approval:
+        raise Invalid(
+            {"requireApproval": "Local Dev publishes nothing. Name write, edit and bash."}
+        )
+    if settings.network == "none":
+        raise Invalid({"network": "Local Dev cannot close the network of your own machine."})
+
+
+MODE = Mode(
+    label="Local Dev",
+    steps={
+        "prepare": Step("Checking the repository", prepare, has_work=False),
+        "agent": Step("Working on the task", agent, has_work=True),
+    },
+    settings=(
+        *(*base.ALWAYS, *base.CONTEXT, *base.PEOPLE, *base.VERIFY, "env", "tools"),
+        *("host", "port", "username", "repoPath", "allowUnconfinedShell"),
+        *("authMethod", "password", "privateKey", "passphrase", "sshCredential"),
+    ),
+    required=lambda given: ["task", "repoPath"],
+    check=_check,
+    follow_up=follow.same_mode,
+    result="changes",
+    pushes=False,
+    needs_sandbox=False,
+    needs_pull_request=False,
+    takes_messages=True,
+    always_calls_model=True,
+    publishes_without_changes=False,
+)

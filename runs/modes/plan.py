@@ -1,13 +1,16 @@
 """Plan: the agent explores a disposable checkout and answers with a plan. GitHub is only read."""
 
+from typing import Any
+
 from pullsmith_wire.protocol import Job
 from runs.agent import prompt
 from runs.agent.tools.people import AskUser
 from runs.agent.tools.reporting import ReportBlocked
 from runs.forges.github.repository import pin_repository, require_branch
 from runs.git.survey import Survey
-from runs.models import Run
-from runs.modes import authoring, turn
+from runs.models import Run, Status
+from runs.modes import authoring, base, follow, turn
+from runs.modes.base import Mode, Step
 from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.transitions import Finish, Next, Transition
 
@@ -39,4 +42,34 @@ def _job(run: Run, facts: Survey) -> Job:
     )
 
 
-STEPS = {"prepare": prepare, "clone": clone, "agent": agent}
+def _follow_up(plan: Run, task: str) -> dict[str, Any]:
+    """Carry the plan out. The task comes along, and so does each message that refined it."""
+    if plan.status != Status.SUCCEEDED:
+        return follow.same_mode(plan, task)
+    tasks = [run.settings.task for run in (plan, *follow.ancestors(plan))]
+    parts = [*dict.fromkeys(reversed(tasks)), "Follow this plan:", task or plan.delivery.content]
+    return {"mode": "create_pr", "task": "\n\n".join(parts)}
+
+
+MODE = Mode(
+    label="Plan",
+    steps={
+        "prepare": Step("Checking the repository", prepare, has_work=False),
+        "clone": Step("Cloning", clone, has_work=False),
+        "agent": Step("Working on the task", agent, has_work=True),
+    },
+    settings=(
+        *(*base.ALWAYS, *base.REPOSITORY, *base.SANDBOX, *base.CONTEXT, *base.PEOPLE),
+        *("baseBranch", "browser"),
+    ),
+    required=lambda given: ["task", "repo", "owner"],
+    check=lambda settings: None,
+    follow_up=_follow_up,
+    result="plan",
+    pushes=False,
+    needs_sandbox=True,
+    needs_pull_request=False,
+    takes_messages=True,
+    always_calls_model=True,
+    publishes_without_changes=False,
+)

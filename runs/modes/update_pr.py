@@ -1,5 +1,8 @@
 """Update PR: one new commit on a branch that exists, then its pull request is brought in line."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from runs.failures import Failure
 from runs.forges.github import branch_rules, pulls
 from runs.forges.github.client import Json
@@ -12,8 +15,8 @@ from runs.forges.github.repository import (
 )
 from runs.git import pushes
 from runs.models import Run
-from runs.models.settings import Mode
-from runs.modes import authoring, description, follow, turn
+from runs.modes import authoring, babysit, base, description, follow, turn
+from runs.modes.base import Mode, Step
 from runs.modes.branches import take_branch
 from runs.modes.transitions import Next, Transition
 from runs.trace.events import note
@@ -88,7 +91,7 @@ def update_pr(run: Run) -> Transition:
 def _opens_as_draft(run: Run, state: str) -> bool:
     """A follow-up's new pull request is like the one that its branch was first meant to have."""
     first = follow.opener_of(run).settings
-    if state == "preserve" and first.mode == Mode.CREATE_PR:
+    if state == "preserve" and first.mode == "create_pr":
         return first.draft
     return (first.pr_state if state == "preserve" else state) != "ready"
 
@@ -131,11 +134,36 @@ def _the_open_pull(run: Run) -> Json | None:
     return found[0] if found else None
 
 
-STEPS = {
-    "prepare": prepare,
-    "clone": authoring.clone,
-    "agent": agent,
-    "commit": authoring.commit,
-    "push": push,
-    "update_pr": update_pr,
-}
+def _required(given: Mapping[str, Any]) -> list[str]:
+    branch = [] if given.get("pullNumber") else ["targetBranch"]
+    return ["task", "repo", "owner", *branch, *babysit.required_as_option(given)]
+
+
+MODE = Mode(
+    label="Update PR",
+    steps={
+        "follow": follow.STEP,
+        "prepare": Step("Checking the repository", prepare, has_work=False),
+        "clone": authoring.CLONE,
+        "agent": Step("Working on the task", agent, has_work=True),
+        "commit": authoring.COMMIT,
+        "push": Step("Pushing", push, has_work=True),
+        "update_pr": Step("Updating the pull request", update_pr, has_work=True),
+        **babysit.STEPS,
+    },
+    settings=(
+        *(*base.ALWAYS, *base.REPOSITORY, *base.PULL, *base.SANDBOX, *base.CONTEXT, *base.PEOPLE),
+        *(*base.VERIFY, *base.REVIEWERS, "babysit", "browser"),
+        *("targetBranch", "pullNumber", "prState"),
+    ),
+    required=_required,
+    check=authoring.require_publishing,
+    follow_up=follow.same_mode,
+    result="changes",
+    pushes=True,
+    needs_sandbox=True,
+    needs_pull_request=False,
+    takes_messages=True,
+    always_calls_model=True,
+    publishes_without_changes=True,
+)

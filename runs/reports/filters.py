@@ -9,7 +9,7 @@ from pydantic import Field
 
 from runs.models import Run, Status
 from runs.models.run_search import IS_AUTOMATIC, REPO, TITLE_WORDS
-from runs.models.settings import Mode
+from runs.models.settings import ModeName
 from workspaces.models import Membership, User
 from workspaces.validation import Input
 
@@ -18,7 +18,7 @@ _MANY_MATCHES = 500
 
 class RunFilter(Input):
     status: Status | None = None
-    mode: Mode | None = None
+    mode: ModeName | None = None
     started_by: str = Field(
         "",
         max_length=254,

@@ -6,7 +6,7 @@ from uuid import UUID
 from runs.models import Question, Run, Status, Work
 from runs.models.records import Delivery, Figures, RunError
 from runs.models.review import Finding
-from runs.models.settings import Mode
+from runs.models.settings import ModeName
 from workspaces.validation import Record
 
 
@@ -45,7 +45,7 @@ class RunView(Record):
     id: UUID
     url: str
     title: str
-    mode: Mode
+    mode: ModeName
     status: Status
     phase: str
     block_id: UUID | None
@@ -63,7 +63,7 @@ def view_run(run: Run) -> RunView:
         id=run.pk,
         url=run.url,
         title=run.title,
-        mode=Mode(run.mode),
+        mode=run.mode,
         status=Status(run.status),
         phase=run.phase,
         block_id=run.block_id,

@@ -3,7 +3,8 @@
 from django import template
 
 from runs.models import Block
-from runs.models.settings import DEFAULT_MODEL, Mode
+from runs.models.settings import DEFAULT_MODEL
+from runs.modes import DEFAULT_MODE
 from runs.views.forms.choices import FIXED
 from runs.views.forms.fields import SCHEMAS, label_of, shown_values
 
@@ -15,7 +16,7 @@ _IN_THE_GIST = ("mode", "repo", "repoPath", "model")
 @register.filter
 def gist(block: Block) -> list[str]:
     """Its mode, where it works, and its model."""
-    shown = {"mode": Mode.CREATE_PR, "model": DEFAULT_MODEL, **shown_values(block.settings)}
+    shown = {"mode": DEFAULT_MODE, "model": DEFAULT_MODEL, **shown_values(block.settings)}
     return [_worded(name, shown[name]) for name in _IN_THE_GIST if shown.get(name)]
 
 

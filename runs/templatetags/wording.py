@@ -9,31 +9,9 @@ from django import template
 from django.utils.text import capfirst
 
 from runs.models import Run
-from runs.models.settings import Mode
+from runs.modes import all_modes
 
 register = template.Library()
-
-_PHASES = {
-    "prepare": "Checking the repository",
-    "clone": "Cloning",
-    "agent": "Working on the task",
-    "commit": "Committing",
-    "push": "Pushing",
-    "open_pr": "Opening the pull request",
-    "update_pr": "Updating the pull request",
-    "follow": "Picking up from the last turn",
-    "sort_findings": "Checking the findings",
-    "post_review": "Posting the review",
-    "babysit": "Starting to babysit",
-    "request_review": "Asking for a review",
-    "watch": "Watching reviews and checks",
-    "fix": "Preparing a round of fixes",
-    "fixing": "Working on the fixes",
-    "check_fix": "Checking the fixes",
-    "push_fix": "Pushing the fixes",
-    "reply": "Replying to threads",
-    "resolve": "Resolving threads",
-}
 
 # The argument that says most about a call, in order of preference.
 _SUBJECTS = ("command", "path", "query", "pattern", "title", "question", "reason")
@@ -47,13 +25,14 @@ def words(name: str) -> str:
 
 @register.filter
 def phase(name: str) -> str:
-    return _PHASES.get(name) or words(name)
+    labels = (mode.steps[name].label for mode in all_modes().values() if name in mode.steps)
+    return next(labels, words(name))
 
 
 @register.filter
 def workplace(run: Run) -> str:
     settings = run.settings
-    is_remote = run.mode == Mode.LOCAL_DEV
+    is_remote = "host" in run.description.settings
     return f"{settings.host}:{settings.repo_path}" if is_remote else settings.repository
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from runs.keys import ssh_login
 from runs.models import Run
-from runs.models.settings import SECRET_NAMES, USED_BY, Mode, Settings
+from runs.models.settings import SECRET_NAMES, Settings
+from runs.modes import REGISTRY, mode_named
 from workspaces.models import Skill
 
 FILLED = {"mode": "create_pr", "repo": "acme/shop", "task": "Improve it.", "nonce": "one"}
@@ -25,9 +26,9 @@ def test_every_setting_has_a_field_in_the_modes_that_use_it(client, home, skill,
     page = client.get(f"{home}/{path}").text
 
     fields = re.findall(r'data-modes="([\w ]+)">.*? name="(\w+)"', page, re.DOTALL)
-    for mode in Mode:
+    for mode in REGISTRY:
         shown = {name for modes, name in fields if mode in modes.split()}
-        assert shown == set(USED_BY[mode]) - {"owner"}
+        assert shown == set(mode_named(mode).settings) - {"owner"}
     settings = {field.alias for field in Settings.model_fields.values()} | SECRET_NAMES
     assert {name for _, name in fields} == settings - {"owner"}
     assert "<span>More</span>" not in page, "Give the new setting its place in form_layout.py."

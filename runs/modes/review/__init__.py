@@ -1,5 +1,8 @@
 """Review Code: the agent reads a pinned pull request, and the host posts one review of it."""
 
+from typing import Any
+
+from pullsmith_wire.protocol import PUBLISH
 from runs.engine.admission import admit
 from runs.failures import Failure
 from runs.forges.github import pulls
@@ -7,11 +10,14 @@ from runs.forges.github.repository import pin_repository, read_identity, require
 from runs.git.fetch import fetch, require_commit
 from runs.git.mirror import GitFailed, Mirror
 from runs.git.sources import source_archive
-from runs.models import Review, Run
-from runs.modes import turn
+from runs.models import Review, Run, Status
+from runs.models.settings import Settings
+from runs.modes import authoring, follow, turn
+from runs.modes.base import ALWAYS, REPOSITORY, Mode, Step
 from runs.modes.review import briefing, findings, posting
 from runs.modes.transitions import Finish, Next, Transition
 from runs.sandboxes import attempts
+from workspaces.errors import Invalid
 
 
 def prepare(run: Run) -> Transition:
@@ -74,10 +80,39 @@ def _merge_base(mirror: Mirror, base: str, head: str) -> str:
         ) from None
 
 
-STEPS = {
-    "prepare": prepare,
-    "clone": clone,
-    "agent": agent,
-    "sort_findings": sort_findings,
-    "post_review": post_review,
-}
+def _check(settings: Settings) -> None:
+    authoring.require_publishing(settings)
+    for name in settings.require_approval:
+        if name in (PUBLISH, "read", "submit_review", "web_search"):
+            raise Invalid({"requireApproval": f"Review Code cannot wait for approval of {name}."})
+
+
+def _follow_up(earlier: Run, task: str) -> dict[str, Any]:
+    if earlier.status != Status.SUCCEEDED:
+        return follow.same_mode(earlier, task)
+    found = Review.objects.get(run=earlier).verdict.findings
+    listing = "".join(f"\n\n{one.path}:{one.line}: {one.body}" for one in found)
+    return {"mode": "update_pr", "task": (task or "Fix these review findings.") + listing}
+
+
+MODE = Mode(
+    label="Review Code",
+    steps={
+        "prepare": Step("Checking the repository", prepare, has_work=False),
+        "clone": Step("Cloning", clone, has_work=False),
+        "agent": Step("Working on the task", agent, has_work=True),
+        "sort_findings": Step("Checking the findings", sort_findings, has_work=True),
+        "post_review": Step("Posting the review", post_review, has_work=True),
+    },
+    settings=(*ALWAYS, *REPOSITORY, "pullNumber", "reviewOutcome"),
+    required=lambda given: ["repo", "owner", "pullNumber"],
+    check=_check,
+    follow_up=_follow_up,
+    result="review",
+    pushes=False,
+    needs_sandbox=True,
+    needs_pull_request=True,
+    takes_messages=True,
+    always_calls_model=True,
+    publishes_without_changes=False,
+)

@@ -9,16 +9,15 @@ from runs.actions.follow_up import continue_run, is_waiting
 from runs.failures import Setback
 from runs.forges.github.client import Json
 from runs.models import Run
-from runs.models.settings import Mode
+from runs.modes import all_modes
 from runs.triggers import log
 from runs.triggers.errors import Later, Skip
 from runs.triggers.github import briefing, events
 from runs.triggers.github.connection import client_of, read, require_writer
-from runs.triggers.github.targets import may_push, mode_of, name_run, start_on
+from runs.triggers.github.targets import may_push, name_run, start_on, writes_code
 from runs.triggers.models import EventType, Firing
 from runs.triggers.starting import admit, mark_started, origin_of
 
-_AUTHORING = (Mode.CREATE_PR, Mode.UPDATE_PR)
 _TURN_CHECK_SECONDS = 10
 _SAME_MOMENT = timedelta(minutes=1)
 _TRIES_FOR_LAG = 3
@@ -81,7 +80,7 @@ def _require_still_wanted(firing: Firing, issue: Json) -> None:
 
 def _run_to_continue(firing: Firing) -> Run | None:
     trigger, is_label = firing.trigger, firing.event.type == EventType.LABEL
-    if not may_push(trigger) or (trigger.block and mode_of(trigger.block) not in _AUTHORING):
+    if not may_push(trigger) or (trigger.block and not writes_code(trigger.block)):
         return None
     latest = _latest_run(firing)
     about_it = Q(number=firing.number) | Q(workflow_run__origin__issue=_issue_of(firing, latest))
@@ -105,7 +104,8 @@ def _issue_of(firing: Firing, run: Run | None) -> str:
 
 def _latest_run(firing: Firing) -> Run | None:
     repo, number = firing.trigger.repo, firing.number
-    runs = Run.objects.filter(workspace=firing.workspace_id, mode__in=(*_AUTHORING, Mode.BABYSIT))
+    pushing = [name for name, mode in all_modes().items() if mode.pushes]
+    runs = Run.objects.filter(workspace=firing.workspace_id, mode__in=pushing)
     logged = Firing.objects.filter(
         workspace=firing.workspace_id, trigger__repo__iexact=repo, number=number
     )

@@ -12,7 +12,6 @@ from runs.forges.github.client import RateLimited, Refused
 from runs.forges.github.text import defuse
 from runs.keys import redactor_for
 from runs.models import Run, Status
-from runs.models.settings import Mode
 from runs.triggers.errors import Later
 from runs.triggers.github.connection import client_of
 from runs.triggers.models import Firing
@@ -43,12 +42,12 @@ def _ending_of(run: Run) -> str:
     delivery = run.delivery
     if run.status != Status.SUCCEEDED:
         return f"{_status(run.status)} {delivery.pr_url or ''}".strip()
-    if run.mode == Mode.REVIEW:
+    if run.description.result == "review":
         return f"Pullsmith has posted [its review]({delivery.review_url})."
     answer = defuse(shorten(redactor_for(run).redact(delivery.content), _LONGEST_ANSWER))
     if not run.progress.pushed_sha:
         return answer or _status(run.status)
-    verb = "opened" if run.mode == Mode.CREATE_PR else "updated"
+    verb = "opened" if "open_pr" in run.description.steps else "updated"
     return f"Pullsmith {verb} {delivery.pr_url}\n\n{answer}".strip()
 
 

@@ -8,20 +8,26 @@ from django.utils.text import Truncator
 from pullsmith_wire.text import storable
 from runs.forges.github.client import Json
 from runs.models import Block, Conversation
-from runs.models.settings import Mode
+from runs.modes import DEFAULT_MODE, all_modes
 from runs.triggers.errors import Skip
 from runs.triggers.github.briefing import input_for
 from runs.triggers.models import Firing, Trigger
 from runs.triggers.starting import admit, start
 from runs.workflows.models import WorkflowStep
 
-_READING = (Mode.REVIEW, Mode.PLAN)
-_ONLY_ON_PULLS = (Mode.REVIEW, Mode.BABYSIT)
+_READING = [name for name, mode in all_modes().items() if mode.needs_sandbox and not mode.pushes]
+_ONLY_ON_PULLS = [name for name, mode in all_modes().items() if mode.needs_pull_request]
 _TEXT_TAGS = ("<start.input>", "<start.issue>", "<start.comment>")
 
 
 def mode_of(block: Block) -> str:
-    return str(block.settings.get("mode", Mode.CREATE_PR))
+    return str(block.settings.get("mode", DEFAULT_MODE))
+
+
+def writes_code(block: Block) -> bool:
+    """Whether its agent makes the change that a task asks for, and pushes it."""
+    mode = all_modes().get(mode_of(block))
+    return mode is not None and mode.pushes and not mode.needs_pull_request
 
 
 def may_push(trigger: Trigger) -> bool:
@@ -58,9 +64,9 @@ def _overrides(firing: Firing, block: Block, is_pull: bool) -> dict[str, Any]:
         changes["repo"] = firing.trigger.repo
     if is_pull:
         changes["pullNumber"] = firing.number
-    if is_pull and mode in (Mode.CREATE_PR, Mode.UPDATE_PR):
+    if is_pull and writes_code(block):
         for_a_new_pull = ("baseBranch", "targetBranch", "prTitle", "prBody")
-        changes |= {"mode": Mode.UPDATE_PR, **dict.fromkeys(for_a_new_pull, "")}
+        changes |= {"mode": "update_pr", **dict.fromkeys(for_a_new_pull, "")}
     if mode not in _ONLY_ON_PULLS:
         changes["conversationId"] = f"github:{firing.subject.lower()}"
         changes["memoryType"] = saved.get("memoryType", "conversation")

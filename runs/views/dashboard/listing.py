@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.http import HttpResponse
 
 from runs.models import Block, Status
-from runs.models.settings import Mode
+from runs.modes import mode_choices
 from runs.reports.filters import RunFilter, find_runs
 from runs.views.dashboard.rows import as_rows, fingerprint_rows
 from runs.views.polling import has_seen, render_polled, unchanged
@@ -49,7 +49,7 @@ def _menus(actor: Membership, given: dict[str, str]) -> list[Menu]:
         Menu(name, label, {str(value): text for value, text in options}, given.get(name, ""))
         for name, label, options in [
             ("status", "Status", Status.choices),
-            ("mode", "Mode", Mode.choices),
+            ("mode", "Mode", mode_choices()),
             ("startedBy", "Started by", people),
             ("blockId", "Block", blocks.values_list("pk", "name")),
         ]

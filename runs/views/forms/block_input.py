@@ -6,7 +6,7 @@ from django.http import QueryDict
 
 from runs.actions.tags import input_paths
 from runs.models import Block
-from runs.models.settings import REQUIRED_BY, Mode
+from runs.modes import DEFAULT_MODE, all_modes
 from runs.views.forms.fields import field_for, label_of
 from runs.views.forms.start_tags import input_of, tag_fields
 from runs.views.posting import idempotency_key, nonce_field
@@ -43,10 +43,5 @@ class InputForm(ActionForm):
 
 
 def _lacking(settings: dict[str, Any]) -> list[str]:
-    mode = settings.get("mode", Mode.CREATE_PR)
-    needed = [name for name in REQUIRED_BY.get(mode, ()) if name != "owner"]
-    if mode == Mode.UPDATE_PR and not settings.get("pullNumber"):
-        needed.append("targetBranch")
-    if settings.get("memoryType", "none") != "none":
-        needed.append("conversationId")
-    return [name for name in needed if not settings.get(name)]
+    mode = all_modes().get(settings.get("mode", DEFAULT_MODE))  # a tag may stand in its place
+    return [name for name in mode.missing_from(settings) if name != "owner"] if mode else []

@@ -2,7 +2,7 @@
 
 from pullsmith_wire.protocol import BROWSER, PUBLISH
 from runs import sandboxes
-from runs.models.settings import Mode
+from runs.modes import mode_choices, mode_named
 from workspaces.models import Credential, Skill, Workspace
 from workspaces.providers import DOCUMENTS, MODEL_PROVIDERS, SEARCH_PROVIDERS
 from workspaces.tool_names import Choice, tool_credentials
@@ -10,7 +10,7 @@ from workspaces.tool_names import Choice, tool_credentials
 Choices = list[tuple[str, str]]
 
 FIXED: dict[str, Choices] = {
-    "mode": [(mode.value, mode.label) for mode in Mode],
+    "mode": mode_choices(),
     "provider": [("", "Automatic"), *MODEL_PROVIDERS.items()],
     "searchProvider": [("none", "No search"), *SEARCH_PROVIDERS.items()],
     "reviewSignal": [("bot", "A review bot"), ("none", "No review")],
@@ -39,16 +39,17 @@ def choices_in(workspace: Workspace) -> dict[str, Choices]:
     return {
         **FIXED,
         **_credentials(workspace),
-        "mode": _modes(),
+        "mode": usable_modes(),
         "skills": list(skills.values_list("name", "name")),
         "tools": _tools(workspace),
     }
 
 
-def _modes() -> Choices:
-    if sandboxes.known_problem():
-        return [(Mode.LOCAL_DEV.value, Mode.LOCAL_DEV.label)]
-    return FIXED["mode"]
+def usable_modes() -> Choices:
+    lacks_sandbox = sandboxes.known_problem()
+    return [
+        one for one in mode_choices() if not (lacks_sandbox and mode_named(one[0]).needs_sandbox)
+    ]
 
 
 def _credentials(workspace: Workspace) -> dict[str, Choices]:

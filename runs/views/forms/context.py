@@ -7,7 +7,8 @@ from django.conf import settings
 from runs import sandboxes
 from runs.agent.catalog import list_models
 from runs.models.records import ModelSpec
-from runs.models.settings import DEFAULT_MODEL, Mode
+from runs.models.settings import DEFAULT_MODEL
+from runs.views.forms.choices import usable_modes
 from workspaces.models import Credential, Workspace
 from workspaces.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE
 
@@ -30,7 +31,7 @@ def first_settings(workspace: Workspace) -> dict[str, Any]:
     if providers & MODEL_PROVIDERS.keys() == {OPENAI_COMPATIBLE}:
         first["provider"] = OPENAI_COMPATIBLE
     if sandboxes.known_problem():
-        first["mode"] = Mode.LOCAL_DEV.value
+        first["mode"] = usable_modes()[0][0]
     return first
 
 

@@ -7,7 +7,8 @@ from django import forms
 from django.http import QueryDict
 
 from runs.models.setting_types import ENTER_AGAIN
-from runs.models.settings import SECRET_NAMES, USED_BY, Mode
+from runs.models.settings import SECRET_NAMES
+from runs.modes import REGISTRY, all_modes, mode_named
 from runs.views.forms import layout
 from runs.views.forms.choices import choices_in
 from runs.views.forms.fields import SCHEMAS, field_for, shown_values
@@ -21,7 +22,7 @@ NAMES = [name for name in SCHEMAS if name != "owner"]
 
 class Slot(NamedTuple):
     field: forms.BoundField
-    modes: list[Mode]
+    modes: list[str]
 
 
 class Group(NamedTuple):
@@ -45,7 +46,8 @@ class SettingsForm(ActionForm):
 
     def used_names(self) -> Iterable[str]:
         """A mode that is left to a tag may turn out to be any."""
-        return USED_BY.get(self.cleaned_data["mode"], SCHEMAS)
+        mode = all_modes().get(self.cleaned_data["mode"])
+        return mode.settings if mode else SCHEMAS
 
     def show(self, refusal: Refusal) -> None:
         problems = dict(refusal.fields)
@@ -68,7 +70,7 @@ class SettingsForm(ActionForm):
         return [self._group(title, names) for title, names in groups.items() if names]
 
     def slots_of(self, name: str) -> list[Slot]:
-        return [Slot(self[name], [mode for mode, used in USED_BY.items() if name in used])]
+        return [Slot(self[name], [mode for mode in REGISTRY if name in mode_named(mode).settings])]
 
     def _group(self, title: str, names: Iterable[str]) -> Group:
         slots = [slot for name in names for slot in self.slots_of(name)]

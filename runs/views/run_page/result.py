@@ -8,7 +8,6 @@ from django.shortcuts import render
 
 from runs.git.patches import CUT_MARK
 from runs.models import Review, Run
-from runs.models.settings import Mode
 from runs.reports.outputs import work_of
 from runs.storage.work import left_out_of
 from runs.views.run_page import findings
@@ -22,9 +21,9 @@ from workspaces.views.guard import Visit, workspace_page
 @workspace_page(Role.VIEWER)
 def show_result(request: Visit, id: UUID) -> HttpResponse:
     run = access(request.actor, Run, id)
-    if run.mode == Mode.PLAN:
+    if run.description.result == "plan":
         return render(request, "runs/plan.html", {"run": run})
-    if run.mode == Mode.REVIEW:
+    if run.description.result == "review":
         return render(request, "runs/review.html", {"run": run, **_review_of(run)})
     return render(
         request, "runs/changes.html", {"run": run, "left_out": left_out_of(run), **_changes_of(run)}
