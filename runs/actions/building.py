@@ -6,7 +6,6 @@ from typing import Any
 from django.utils.text import Truncator
 
 from pullsmith_wire.protocol import BROWSER, PUBLISH
-from runs import sandboxes
 from runs.actions import choices
 from runs.actions.pasted import understand
 from runs.actions.ssh_choices import choose_machine
@@ -17,6 +16,7 @@ from runs.models.records import FrozenSkill, Skills
 from runs.models.settings import Secrets, Settings
 from runs.modes import mode_named
 from runs.modes.authoring import EDITING_TOOLS
+from runs.sandboxes import provisioning
 from runs.variables.hiding import hide_settings
 from runs.variables.recognition import without_evident_secrets
 from workspaces import tool_names
@@ -46,7 +46,7 @@ def build_run(
     run.sealed = seal(secrets.model_dump(exclude_none=True))
     if not run.description.needs_sandbox:
         settings = choose_machine(run, settings, secrets)
-    elif problem := sandboxes.known_problem():
+    elif problem := provisioning.known_problem():
         raise Invalid({"mode": f"{run.description.label} needs a sandbox. {problem}"})
     _check_tools(run.workspace, settings)
     _freeze_settings(run, settings, known)

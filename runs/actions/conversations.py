@@ -57,7 +57,7 @@ def join_conversation(run: Run, *, wait_for_turn: bool) -> None:
     if not (run.has_turn or wait_for_turn):
         busy = "This conversation has a run under way. Wait for it, or stop it."
         raise Conflict(busy, fields={"conversationId": busy})
-    run.host = hibernation.host_of_latest(run)
+    run.host = hibernation.host_of_latest(run.conversation_id)
 
 
 @transaction.atomic

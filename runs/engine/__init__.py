@@ -13,4 +13,4 @@ def preload() -> None:
     import_module("runs.engine.periodic")
     for duty in DUTIES:
         import_string(duty)
-    import_module("runs.sandboxes").preload()
+    import_module("runs.sandboxes.provisioning").preload()

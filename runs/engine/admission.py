@@ -43,7 +43,7 @@ def home_of(run_id: str) -> str | None:
 
 
 def _ask(run: Run) -> str:
-    preferred = hibernation.host_of_latest(run) or settings.HOST_ID
+    preferred = hibernation.host_of_latest(run.conversation_id) or settings.HOST_ID
     slot = Slot(run=run, workspace_id=run.workspace_id, phase=run.phase, preferred_host=preferred)
     with exclusively(SLOTS):
         Slot.objects.bulk_create(

@@ -27,7 +27,7 @@ def end_turn(run: Run) -> None:
     if run.has_turn:
         memory.remember(run)
         if run.status not in (Status.SUCCEEDED, Status.PARTIAL):
-            hibernation.forget(run)
+            hibernation.forget(run.conversation_id)
 
 
 def wake_successors(run: Run) -> None:

@@ -6,8 +6,8 @@ Functions are given by their dotted paths, so that only the processes that call 
 # These ride on the workers' heartbeat. Each must be quick, and queue the rest.
 DUTIES = [
     "runs.engine.repair.sweep",
-    "runs.sandboxes.spares.tend",
-    "runs.sandboxes.eviction.tick",
+    "runs.sandboxes.spares.replenish",
+    "runs.engine.eviction.tick",
 ]
 
 # The apps' chores for the hourly clean-up, by what they remove.

@@ -15,10 +15,10 @@ from runs.git import pushes
 from runs.keys import redactor_for
 from runs.log_context import about
 from runs.models import Run, Status
+from runs.modes import attempts
 from runs.modes.conclusion import conclude
 from runs.modes.transitions import Finish, Next, Wait, out_of_time
 from runs.notifications.outbox import announce_end
-from runs.sandboxes import attempts
 from runs.trace.events import note, record
 from runs.waking import wake
 

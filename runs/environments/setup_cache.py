@@ -13,26 +13,17 @@ from django.utils import timezone
 from pullsmith_wire.protocol import Setup
 from pullsmith_wire.setup_inputs import deciding_entries
 from runs.git.mirror import Mirror
-from runs.models import Run, SetupCache
-from runs.sandboxes.hibernation import fingerprint
+from runs.models import SetupCache
 
 KEPT_UNUSED = timedelta(days=7)
 
 _FORMAT = "2"  # of an archive; a runner must never be sent one that it cannot read
 
 
-def plan_setup(run: Run, mirror: Mirror) -> Setup:
-    key = _key(run, mirror)
-    hit = SetupCache.objects.filter(workspace=run.workspace, key=key)
+def plan_setup(workspace_id: uuid.UUID, command: str, key: str, *, may_cache: bool) -> Setup:
+    hit = SetupCache.objects.filter(workspace=workspace_id, key=key)
     is_cached = bool(hit.update(used_at=timezone.now()))
-    # Anyone who can push a branch could otherwise plant something in every later run.
-    is_trusted = run.progress.start_branch == run.progress.default_branch
-    return Setup(
-        command=run.settings.setup_command,
-        key=key,
-        is_cached=is_cached,
-        may_cache=is_trusted and not run.settings.base_commit,
-    )
+    return Setup(command=command, key=key, is_cached=is_cached, may_cache=may_cache)
 
 
 def save_archive(archive: IO[bytes]) -> str:
@@ -40,21 +31,21 @@ def save_archive(archive: IO[bytes]) -> str:
     return default_storage.save(f"{folder}/{uuid.uuid4()}.tar", File(archive))
 
 
-def put_on_record(run: Run, key: str, name: str) -> list[str]:
-    """A runner sends one only if it found none that worked. Returns the spare files."""
-    earlier = SetupCache.objects.filter(workspace=run.workspace, key=key)
-    spare = list(earlier.values_list("archive", flat=True))
-    earlier.filter(archive__in=spare).delete()
+def put_on_record(workspace_id: uuid.UUID, key: str, name: str) -> list[str]:
+    """A runner sends one only if it found none that worked. Returns the unused files."""
+    earlier = SetupCache.objects.filter(workspace=workspace_id, key=key)
+    unused = list(earlier.values_list("archive", flat=True))
+    earlier.filter(archive__in=unused).delete()
     try:
-        SetupCache.objects.create(workspace=run.workspace, key=key, archive=name)
+        SetupCache.objects.create(workspace_id=workspace_id, key=key, archive=name)
     except IntegrityError:
-        spare.append(name)  # another run was quicker
-    return spare
+        unused.append(name)  # another run was quicker
+    return unused
 
 
-def _key(run: Run, mirror: Mirror) -> str:
-    entries = mirror.text("ls-tree", "-r", "-z", run.progress.start_sha).split("\0")
+def key_of(mirror: Mirror, sha: str, command: str, fingerprint: str) -> str:
+    entries = mirror.text("ls-tree", "-r", "-z", sha).split("\0")
     # What git ignores decides which of the setup's files are in the archive.
     ignores = [entry for entry in entries if entry.endswith(".gitignore")]
-    parts = [_FORMAT, fingerprint(run), *deciding_entries(entries, run.settings.setup_command)]
+    parts = [_FORMAT, fingerprint, *deciding_entries(entries, command)]
     return hashlib.sha256("\0".join([*parts, *ignores]).encode()).hexdigest()

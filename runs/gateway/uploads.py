@@ -36,8 +36,9 @@ async def take_cache(attempt: Attempt, request: HttpRequest) -> None:
     if not setup.get("may_cache"):
         raise Forbidden("This run may not write the cache.")
     name = await in_transfer(setup_cache.save_archive, cast(IO[bytes], request))
-    for spare in await in_database(setup_cache.put_on_record, attempt.run, setup["key"], name):
-        await adiscard(spare)
+    workspace_id = attempt.run.workspace_id
+    for unused in await in_database(setup_cache.put_on_record, workspace_id, setup["key"], name):
+        await adiscard(unused)
 
 
 def _base_of(attempt: Attempt, named: str) -> str:

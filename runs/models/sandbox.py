@@ -15,21 +15,17 @@ class Sandbox(models.Model):
     idle_since = models.DateTimeField(default=timezone.now)  # when it was made, or last woke
     is_spare = models.BooleanField(default=False)  # started ahead of need, and not yet taken
 
-    # At E2B or Daytona.
+    # These describe a rented machine.
     machine_id = models.CharField(max_length=200, blank=True)
     kept_until = models.DateTimeField(null=True)
 
-    # While it hibernates.
+    # These are set while it hibernates.
     conversation = models.ForeignKey(Conversation, on_delete=models.CASCADE, null=True)
     fingerprint = models.CharField(max_length=64, blank=True)
     sleeps_until = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return f"{self.provider} {self.pk}"
-
-    @property
-    def is_rented(self) -> bool:
-        return not self.host
 
 
 class Installation(models.Model):

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from pullsmith_wire.protocol import Job
+from pullsmith_wire.protocol import Job, Setup
 from runs.agent import prompt
 from runs.agent.tools.people import AskUser, UpdatePlan
 from runs.agent.tools.reporting import DescribeChange, ReportBlocked
 from runs.engine.admission import admit
-from runs.environments.setup_cache import plan_setup
+from runs.environments import setup_cache
 from runs.failures import Failure
 from runs.forges.writes import withhold_secrets
 from runs.git import commits
@@ -17,11 +17,10 @@ from runs.git.sources import source_archive
 from runs.git.survey import Survey, survey
 from runs.models import Question, Run, Work
 from runs.models.settings import Settings
-from runs.modes import approval, description, follow, mode_named, turn
+from runs.modes import approval, attempts, description, follow, mode_named, turn
 from runs.modes.base import Step
 from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.transitions import Next, Transition
-from runs.sandboxes import attempts
 from runs.trace.events import note
 from workspaces.errors import Invalid
 
@@ -55,7 +54,7 @@ def launch_on_branch(run: Run, job_for: Callable[[Run, Survey], Job]) -> None:
 
 def launch(run: Run, mirror: Mirror, job: Job, *, is_turn: bool = True) -> None:
     if run.settings.setup_command:
-        job["setup"] = plan_setup(run, mirror)
+        job["setup"] = _setup(run, mirror)
     with source_archive(mirror, job["checkout"]["sha"]) as source:
         attempts.launch(run, job, source, is_turn=is_turn)
 
@@ -90,6 +89,14 @@ def require_approved(run: Run) -> None:
         approved = run.questions.filter(kind=Question.Kind.PUBLISH, state=Question.State.APPROVED)
         if not approved.filter(work_digest=run.work.digest if has_changes(run) else "").exists():
             raise Failure("not_approved", "The change is not the one that was approved.")
+
+
+def _setup(run: Run, mirror: Mirror) -> Setup:
+    progress, command = run.progress, run.settings.setup_command
+    key = setup_cache.key_of(mirror, progress.start_sha, command, attempts.fingerprint_of(run))
+    # Anyone who can push a branch could otherwise plant something in every later run.
+    is_trusted = progress.start_branch == progress.default_branch and not run.settings.base_commit
+    return setup_cache.plan_setup(run.workspace_id, command, key, may_cache=is_trusted)
 
 
 def _job(run: Run, facts: Survey) -> Job:

@@ -11,13 +11,12 @@ from runs.failures import Failure
 from runs.keys import ssh_login
 from runs.models import Run
 from runs.models.settings import Settings
-from runs.modes import base, follow, turn
+from runs.modes import attempts, base, follow, turn
 from runs.modes.authoring import EDITING_TOOLS
 from runs.modes.base import Mode, Step
 from runs.modes.branches import take
 from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.transitions import Next, Transition
-from runs.sandboxes import attempts
 from runs.trace.events import note
 from workspaces.errors import Invalid
 

@@ -7,9 +7,9 @@ from runs.agent import advice
 from runs.failures import Failure
 from runs.models import Attempt, Question, Run, Status, Work
 from runs.models.usage import latest_call
+from runs.modes import attempts
 from runs.modes.jobs import TOO_LARGE
 from runs.modes.transitions import Finish, Wait, out_of_money, out_of_time
-from runs.sandboxes import attempts
 
 _RESET = "The agent was reset, and you can send your message again."
 

@@ -4,64 +4,65 @@ import hashlib
 import json
 import logging
 from datetime import timedelta
+from uuid import UUID
 
 from django.conf import settings as django_settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from runs import sandboxes
 from runs.failures import Failure
-from runs.keys import settings_of
-from runs.models import Run, Sandbox
+from runs.models import Sandbox
+from runs.models.settings import Settings
+from runs.sandboxes import provisioning
 
 logger = logging.getLogger(__name__)
 
 
-def fingerprint(run: Run) -> str:
+def fingerprint_of(repository: str, settings: Settings) -> str:
     """Everything that shapes a sandbox's disk, apart from the commit."""
-    settings = settings_of(run)
     shape = [
-        *(run.progress.repository.lower(), sandboxes.image()),
+        *(repository.lower(), provisioning.fingerprint()),
         *(settings.setup_command, settings.env, settings.network, sorted(settings.network_hosts)),
     ]
     return hashlib.sha256(json.dumps(shape, sort_keys=True).encode()).hexdigest()
 
 
-def hibernate(sandbox: Sandbox, run: Run) -> None:
+def hibernate(sandbox: Sandbox, conversation_id: UUID, fingerprint: str) -> None:
     try:
-        sandboxes.provider_of(sandbox).hibernate(sandbox.pk)
+        provisioning.provider(sandbox.provider).hibernate(sandbox.pk)
     except Failure as failure:  # the next turn only starts more slowly
         logger.warning("Sandbox %s could not hibernate: %s", sandbox.pk, failure)
-        sandboxes.destroy(sandbox)
+        provisioning.destroy(sandbox)
         return
     sandbox.kept_until = None
-    sandbox.conversation_id, sandbox.fingerprint = run.conversation_id, fingerprint(run)
+    sandbox.conversation_id, sandbox.fingerprint = conversation_id, fingerprint
     sandbox.sleeps_until = timezone.now() + timedelta(seconds=django_settings.HIBERNATION_SECONDS)
     sandbox.save()
 
 
-def wake(run: Run) -> Sandbox | None:
-    """The conversation's sandbox, if it fits this run and is still there."""
-    for sandbox in _asleep(run).filter(fingerprint=fingerprint(run)):
+def wake(conversation_id: UUID | None, fingerprint: str) -> Sandbox | None:
+    """The conversation's sandbox, if it has this fingerprint and is still there."""
+    for sandbox in _asleep(conversation_id).filter(fingerprint=fingerprint):
         # Claimed by an update, because the sweep may be expiring it at this very moment.
         fresh = Sandbox.objects.filter(pk=sandbox.pk, sleeps_until__gt=timezone.now())
         is_claimed = fresh.update(sleeps_until=None, idle_since=timezone.now())
-        if is_claimed and sandboxes.provider_of(sandbox).wake(sandbox.pk):
+        if is_claimed and provisioning.provider(sandbox.provider).wake(sandbox.pk):
             sandbox.refresh_from_db()
             return sandbox
-        sandboxes.destroy(sandbox)
+        provisioning.destroy(sandbox)
     return None
 
 
-def host_of_latest(run: Run) -> str:
-    return _asleep(run).order_by("sleeps_until").values_list("host", flat=True).last() or ""
+def host_of_latest(conversation_id: UUID | None) -> str:
+    hosts = _asleep(conversation_id).order_by("sleeps_until").values_list("host", flat=True)
+    return hosts.last() or ""
 
 
-def forget(run: Run) -> None:
+def forget(conversation_id: UUID | None) -> None:
     """A turn that went wrong may have left a mess. The sweep removes what has no row."""
-    _asleep(run).delete()
+    _asleep(conversation_id).delete()
 
 
-def _asleep(run: Run) -> QuerySet[Sandbox]:
+def _asleep(conversation_id: UUID | None) -> QuerySet[Sandbox]:
     asleep = Sandbox.objects.filter(sleeps_until__isnull=False)
-    return asleep.filter(conversation=run.conversation_id) if run.conversation_id else asleep.none()
+    return asleep.filter(conversation=conversation_id) if conversation_id else asleep.none()

@@ -1,4 +1,4 @@
-"""A rented machine is paid by the second, so it lives only as long as its run has left."""
+"""A sandbox that expires is paid by the second, so it lives only as long as it is needed."""
 
 import logging
 from datetime import datetime, timedelta
@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from runs import sandboxes
 from runs.failures import Failure
-from runs.models import Question, Run, Sandbox
+from runs.models import Sandbox
+from runs.sandboxes import provisioning
 
 logger = logging.getLogger(__name__)
 
@@ -17,24 +17,19 @@ _BEFORE_CEILING = timedelta(minutes=2)
 _CLOSE_ENOUGH = timedelta(minutes=1)
 
 
-def fit(sandbox: Sandbox, run: Run) -> None:
+def fit(sandbox: Sandbox, needed_until: datetime) -> None:
     """Calls the service only when the deadline has moved."""
-    if not sandbox.is_rented:
-        return
-    wanted = min(_latest_end(run) + _AFTER_DEADLINE, _ceiling(sandbox))
+    wanted = min(needed_until + _AFTER_DEADLINE, _ceiling(sandbox))
     seconds = int((wanted - timezone.now()).total_seconds())
-    if seconds > 0 and not (
-        sandbox.kept_until and abs(wanted - sandbox.kept_until) < _CLOSE_ENOUGH
-    ):
-        sandboxes.provider_of(sandbox).keep(sandbox.pk, seconds)
+    is_close = sandbox.kept_until and abs(wanted - sandbox.kept_until) < _CLOSE_ENOUGH
+    if seconds > 0 and not is_close:
+        provisioning.provider(sandbox.provider).keep(sandbox.pk, seconds)
         sandbox.kept_until = wanted
         sandbox.save(update_fields=["kept_until"])
 
 
-def follow(sandbox: Sandbox, run: Run) -> None:
+def follow(sandbox: Sandbox, needed_until: datetime) -> None:
     """At the ceiling the run ends first, while its runner can still save the work."""
-    if not sandbox.is_rented or run.is_ending:
-        return
     if timezone.now() > _ceiling(sandbox) - _BEFORE_CEILING:
         minutes = settings.SANDBOX_LIFETIME_SECONDS // 60
         raise Failure(
@@ -43,15 +38,9 @@ def follow(sandbox: Sandbox, run: Run) -> None:
             "PI_SANDBOX_LIFETIME_MS or its ceiling of 24 hours has it.",
         )
     try:
-        fit(sandbox, run)
+        fit(sandbox, needed_until)
     except Failure as failure:  # the next look tries again
         logger.warning("Could not move the end of sandbox %s: %s", sandbox.pk, failure)
-
-
-def _latest_end(run: Run) -> datetime:
-    """The run's clock stands still for as long as a person may take to answer."""
-    expiries = run.questions.filter(state=Question.State.OPEN).values_list("expires_at", flat=True)
-    return max([timezone.now(), *expiries]) + timedelta(seconds=max(run.seconds_left, 0))
 
 
 def _ceiling(sandbox: Sandbox) -> datetime:

@@ -8,10 +8,12 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
-from runs import sandboxes
 from runs.failures import Failure
 from runs.models.heartbeat import Heartbeat, lease
 from runs.models.sandbox import Installation, Sandbox
+from runs.sandboxes import provisioning
+from runs.sandboxes.base import Provider
+from runs.sandboxes.registry import capabilities_of
 
 logger = logging.getLogger(__name__)
 
@@ -20,26 +22,26 @@ _LONGEST_RENTING = timedelta(minutes=15)
 
 def destroy_orphans() -> None:
     _forget_unwanted()
-    _reap(sandboxes.PROVIDERS[sandboxes.ON_THIS_HOST])
-    rented = [sandboxes.RENTED[n] for n in settings.SANDBOX_PROVIDERS if n in sandboxes.RENTED]
-    usable = [provider for provider in rented if not provider.problem()]
-    for provider in usable if usable and _claim_search() else []:
+    _reap_here()
+    remote = [name for name in settings.SANDBOX_PROVIDERS if not capabilities_of(name).is_local]
+    usable = [name for name in remote if not provisioning.provider(name).problem()]
+    for name in usable if usable and _claim_search() else []:
         try:
-            _reap(provider)
+            _reap(provisioning.provider(name))
         except Failure as failure:
-            logger.warning("Could not clear up at %s: %s", provider.name, failure)
+            logger.warning("Could not clear up at %s: %s", name, failure)
 
 
 def destroy_unused_here() -> None:
     """For a host whose workers are not running, so that no sandbox is on its way to an attempt."""
     Sandbox.objects.filter(host=settings.HOST_ID, attempt=None, sleeps_until=None).delete()
-    _reap(sandboxes.PROVIDERS[sandboxes.ON_THIS_HOST])
+    _reap_here()
 
 
 def destroy_one(sandbox_id: str) -> None:
     if sandbox := Sandbox.objects.filter(pk=sandbox_id).first():
         with suppress(FileNotFoundError):  # the sweep was quicker
-            sandboxes.destroy(sandbox)
+            provisioning.destroy(sandbox)
 
 
 def _forget_unwanted() -> None:
@@ -52,13 +54,18 @@ def _forget_unwanted() -> None:
 
 
 def _claim_search() -> bool:
-    """One host asks the services on behalf of all, once in four leases."""
+    """One host asks the services on behalf of all, and waits four leases before asking again."""
     now = timezone.now()
     due = Installation.objects.filter(pk=Installation.get().pk, searched_at__lt=now - 4 * lease())
     return bool(due.update(searched_at=now))
 
 
-def _reap(provider: sandboxes.Provider) -> None:
+def _reap_here() -> None:
+    for provider in provisioning.local_providers().values():
+        _reap(provider)
+
+
+def _reap(provider: Provider) -> None:
     # Listed before the rows are read, because a sandbox's row is older than the sandbox.
     if existing := set(provider.existing()):
         known = Sandbox.objects.filter(pk__in=existing).values_list("pk", flat=True)

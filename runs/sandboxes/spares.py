@@ -10,9 +10,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from pullsmith_wire.processes import lock_if_free
-from runs import sandboxes
 from runs.models import Sandbox
-from runs.sandboxes.providers import bubblewrap
+from runs.sandboxes import provisioning
+from runs.sandboxes.registry import capabilities_of
 
 # Starting Pi takes half a second of a core, which a run that has only just begun needs more.
 _CALM = timedelta(seconds=1.5)
@@ -27,7 +27,7 @@ def take() -> Sandbox | None:
 
 @transaction.atomic
 def _claim() -> Sandbox | None:
-    """The oldest, because it is the likeliest to be ready. A dead one is only slower."""
+    """Take the oldest, which is the likeliest to be ready. A dead one only starts more slowly."""
     spare = _here().select_for_update(skip_locked=True).order_by("idle_since").first()
     if spare:
         spare.is_spare, spare.idle_since = False, timezone.now()
@@ -35,25 +35,25 @@ def _claim() -> Sandbox | None:
     return spare
 
 
-def tend() -> None:
+def replenish() -> None:
     """Tell the spares that they are still wanted, and replace those that were taken or died."""
     with lock_if_free(settings.DATA_DIR / "spares.lock") as lock:
         if lock is None:
             return
-        living, wanted = [spare for spare in _here() if _reassure(spare)], _wanted()
+        living, wanted = [spare for spare in _here() if _renew(spare)], _wanted()
         if living and not wanted:
             _discard()
         elif len(living) < wanted and _is_calm():
-            _add()
+            _add(settings.SANDBOX_PROVIDERS[0])
 
 
 def _discard() -> None:
     while spare := _claim():
-        sandboxes.destroy(spare)
+        provisioning.destroy(spare)
 
 
-def _reassure(spare: Sandbox) -> bool:
-    if bubblewrap.reassure_spare(spare.pk):
+def _renew(spare: Sandbox) -> bool:
+    if provisioning.local_providers()[spare.provider].renew_spare(spare.pk):
         return True
     _here().filter(pk=spare.pk).delete()  # the sweep removes what has no row
     return False
@@ -62,8 +62,10 @@ def _reassure(spare: Sandbox) -> bool:
 def _wanted() -> int:
     if not _demand().exists() or _demand().stat().st_mtime < time.time() - _WANTED_FOR_SECONDS:
         return 0
-    is_first_choice = settings.SANDBOX_PROVIDERS[:1] == [sandboxes.ON_THIS_HOST]
-    is_usable = is_first_choice and not sandboxes.problem_of(sandboxes.ON_THIS_HOST)
+    is_usable = any(
+        capabilities_of(name).keeps_spares and not provisioning.provider(name).problem()
+        for name in settings.SANDBOX_PROVIDERS[:1]
+    )
     return int(settings.SPARE_SANDBOXES) if is_usable else 0
 
 
@@ -72,9 +74,9 @@ def _is_calm() -> bool:
     return not starting.exists()
 
 
-def _add() -> None:
-    sandbox = sandboxes.create_at(sandboxes.ON_THIS_HOST)
-    bubblewrap.start_spare(sandbox.pk)
+def _add(name: str) -> None:
+    sandbox = provisioning.create_at(name)
+    provisioning.local_providers()[name].start_spare(sandbox.pk, provisioning.specification(name))
     sandbox.is_spare = True
     sandbox.save(update_fields=["is_spare"])
 

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from runs.models import Attempt
+from runs.sandboxes import provisioning
 from runs.sandboxes.providers import bubblewrap
 from tests.standins.model import call, say
 from tests.support.processes import kill_workers, living, runner_of, runners
@@ -151,6 +152,6 @@ def test_the_mirror_can_be_lost_during_a_run(team):
 def test_the_sweep_destroys_a_sandbox_that_nobody_knows(team):
     orphan = uuid.uuid4()
 
-    bubblewrap.create(orphan)
+    bubblewrap.create(orphan, provisioning.specification("bubblewrap"))
 
     eventually(lambda: orphan not in bubblewrap.existing())

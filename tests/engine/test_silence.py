@@ -6,7 +6,7 @@ from django.utils import timezone
 from runs.models import Attempt, Heartbeat, Run, Sandbox
 from runs.models.heartbeat import lease
 from runs.models.settings import Settings
-from runs.sandboxes import attempts
+from runs.modes import attempts
 from tests.gateway.test_budget import SONNET
 
 STEADY, JUST_DIED, JUST_BACK, LONG_GONE = (100, 0), (100, 1.5), (0.1, 0), (100, 10)

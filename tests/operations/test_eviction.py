@@ -4,10 +4,10 @@ import pytest
 from django.core.files.base import ContentFile
 from django_q.models import OrmQ
 
+from runs.engine import eviction
 from runs.git import mirror
 from runs.models import Sandbox, SetupCache, Work
 from runs.models.records import Progress
-from runs.sandboxes import eviction
 from runs.sandboxes.providers import bubblewrap
 from tests.operations.rows import add_run, ago
 from tests.operations.test_upkeep import age
@@ -95,4 +95,4 @@ def test_the_heartbeat_queues_an_eviction_only_on_a_short_disk(settings):
     eviction.tick()
 
     [task] = OrmQ.objects.filter(key="here")
-    assert task.func() == "runs.sandboxes.eviction.make_room"
+    assert task.func() == "runs.engine.eviction.make_room"

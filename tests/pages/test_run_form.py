@@ -135,7 +135,7 @@ def test_a_tool_that_is_typed_is_judged_like_one_that_is_ticked(submit):
 
 @pytest.mark.parametrize("path", ["runs/new", "blocks/new"])
 def test_without_a_sandbox_only_local_dev_is_offered(client, home, monkeypatch, path):
-    monkeypatch.setattr("runs.sandboxes.known_problem", lambda: "Install bubblewrap.")
+    monkeypatch.setattr("runs.sandboxes.provisioning.known_problem", lambda: "Install bubblewrap.")
 
     reply = client.get(f"{home}/{path}")
 

@@ -43,7 +43,7 @@ def doorman(clouds, settings, monkeypatch):
     for name, value in (clouds["e2b"].env | clouds["daytona"].env).items():
         monkeypatch.setenv(name, value)
     settings.E2B_API_KEY, settings.DAYTONA_API_KEY = clouds["e2b"].key, clouds["daytona"].key
-    settings.E2B_TEMPLATE, settings.SANDBOX_PROVIDERS = "", ["e2b", "daytona"]
+    settings.E2B_PI_TEMPLATE_ID, settings.SANDBOX_PROVIDERS = "", ["e2b", "daytona"]
     with Doorman() as doorman:
         settings.PUBLIC_URL = settings.GATEWAY_URL = doorman.url
         yield doorman

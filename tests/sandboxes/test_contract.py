@@ -8,7 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from runs import sandboxes
+from runs.sandboxes import provisioning
+from runs.sandboxes.registry import PROVIDERS
 from tests.support.processes import living
 from tests.support.server import scratch_dir
 from tests.support.team import eventually
@@ -16,8 +17,8 @@ from tests.support.team import eventually
 
 class Subject:
     def __init__(self, name, clouds, data_dir):
-        self.provider, self._cloud = sandboxes.PROVIDERS[name], clouds.get(name)
-        self.row = sandboxes.create_at(name)
+        self.provider, self._cloud = provisioning.provider(name), clouds.get(name)
+        self.row = provisioning.create_at(name)
         self.id = self.row.pk
         if self._cloud:
             [self._machine] = self._cloud.machines.values()
@@ -28,7 +29,8 @@ class Subject:
     def start(self, doorman, *, salvage=True):
         """Returns the runner's token, once it has called with it."""
         token = f"run_{uuid.uuid4().hex}"
-        self.provider.start_runner(self.id, token, salvage=salvage, over_ssh=False)
+        spec = provisioning.specification(self.row.provider)
+        self.provider.start_runner(self.id, spec, token, salvage=salvage)
         eventually(lambda: token in doorman.tokens)
         return token
 
@@ -38,7 +40,7 @@ class Subject:
         return runner
 
 
-@pytest.fixture(params=list(sandboxes.PROVIDERS))
+@pytest.fixture(params=list(PROVIDERS))
 def subject(request, db, doorman, clouds, settings):
     settings.DATA_DIR = scratch_dir()  # out of the shared server's sweep
     subject = Subject(request.param, clouds, settings.DATA_DIR)

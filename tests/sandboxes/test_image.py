@@ -63,8 +63,8 @@ def test_workers_import_only_the_sdk_that_is_in_use(monkeypatch):
     program = """
 import django, sys; django.setup()
 from runs import engine
-from runs import sandboxes
+from runs.sandboxes import provisioning
 def loaded(): print(*sorted(sys.modules.keys() & {"e2b", "daytona"}), end=";")
-sandboxes.problem(); loaded(); engine.preload(); loaded()
+provisioning.problem(); loaded(); engine.preload(); loaded()
 """
     assert subprocess.check_output([sys.executable, "-P", "-c", program], text=True) == ";e2b;"

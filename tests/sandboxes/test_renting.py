@@ -7,14 +7,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from runs import sandboxes
 from runs.actions.start import start_run
 from runs.failures import Failure, Setback
 from runs.models import Attempt, Heartbeat, Question, Sandbox
 from runs.models.sandbox import Installation
-from runs.sandboxes import attempts, hibernation, lifetime
+from runs.modes import attempts
+from runs.sandboxes import hibernation, lifetime, provisioning
 from runs.sandboxes.orphans import destroy_orphans
-from runs.sandboxes.providers import rented
+from runs.sandboxes.providers import recipe, rented
 from tests.support.server import free_port
 from tests.workspaces.samples import TASK, add_github_token, add_key
 
@@ -24,7 +24,8 @@ HOUR = 3600
 def rent(name):
     """A machine and its row, without the trial that `create` puts it through."""
     sandbox = Sandbox.objects.create(provider=name, host="")
-    sandbox.machine_id = sandboxes.RENTED[name].service.create(rented._labels(sandbox.pk), 600)
+    service = provisioning.provider(name).service
+    sandbox.machine_id = service.create(recipe.name(), rented._labels(sandbox.pk), 600)
     sandbox.save()
     return sandbox
 
@@ -36,7 +37,7 @@ def sweep_when_due():
 
 def refusal():
     with pytest.raises(Failure) as caught:
-        sandboxes.create()
+        provisioning.create()
     return caught.value
 
 
@@ -52,7 +53,7 @@ def run(owner, doorman):
 def test_a_machine_that_cannot_jail_the_agent_is_destroyed_for_the_next(db, doorman, clouds):
     clouds["e2b"].at_boot, told = "mount --bind /bin/false /usr/bin/bwrap", []
 
-    sandbox = sandboxes.create(told.append)
+    sandbox = provisioning.create(told.append)
 
     assert (sandbox.provider, clouds["e2b"].machines) == ("daytona", {})
     [reason] = told
@@ -80,7 +81,7 @@ def test_what_the_operator_must_mend_is_named_and_not_retried(service, clouds, s
 
     assert "pullsmith sandbox build" in no_image.message
     assert f"does not accept {variable}" in wrong_key.message
-    assert sandboxes.problem() == refusal().message == f"{variable} is not set."
+    assert provisioning.problem() == refusal().message == f"{variable} is not set."
     assert {type(no_image), type(wrong_key)} == {Failure}
     assert not Sandbox.objects.filter(provider=service).exists()
 
@@ -89,7 +90,7 @@ def test_a_missing_sdk_is_named(settings, monkeypatch):
     settings.SANDBOX_PROVIDERS, settings.DAYTONA_API_KEY = ["daytona"], "key"
     monkeypatch.setattr(rented, "find_spec", lambda name: None)
 
-    assert sandboxes.problem() == "The daytona package is missing. Install pullsmith[daytona]."
+    assert provisioning.problem() == "The daytona package is missing. Install pullsmith[daytona]."
 
 
 def test_a_machine_that_cannot_call_back_is_not_used(db, doorman, clouds, settings):
@@ -104,7 +105,7 @@ def test_a_machines_life_follows_the_deadline_and_a_persons_time(service, clouds
     machine = clouds[service].machines[sandbox.machine_id]
 
     def hours_after_a_look():
-        lifetime.follow(sandbox, run)
+        lifetime.follow(sandbox, attempts._latest_end(run))
         return round(machine.seconds_left / HOUR, 1)
 
     assert [hours_after_a_look() for _ in range(3)] == [2.2] * 3
@@ -124,13 +125,13 @@ def test_a_machines_life_follows_the_deadline_and_a_persons_time(service, clouds
 def test_a_run_ends_shortly_before_the_operators_ceiling(run, clouds, settings):
     settings.SANDBOX_LIFETIME_SECONDS = clouds["e2b"].longest_life = HOUR
     sandbox = rent("e2b")
-    lifetime.fit(sandbox, run)
+    lifetime.fit(sandbox, run.deadline_at)
     assert round(clouds["e2b"].machines[sandbox.machine_id].seconds_left / HOUR, 1) == 1
 
     sandbox.idle_since -= timedelta(minutes=59)
 
     with pytest.raises(Failure, match="lives for 60 minutes at most"):
-        lifetime.follow(sandbox, run)
+        lifetime.follow(sandbox, attempts._latest_end(run))
 
 
 @pytest.mark.parametrize(("milliseconds", "minutes"), [("1000", 31), ("9" * 12, 24 * 60)])
@@ -145,7 +146,7 @@ def test_a_plan_with_shorter_lives_gets_advice(run, clouds):
     clouds["e2b"].longest_life = HOUR
 
     with pytest.raises(Failure, match="PI_SANDBOX_LIFETIME_MS=3600000"):
-        lifetime.fit(rent("e2b"), run)
+        lifetime.fit(rent("e2b"), run.deadline_at)
 
 
 def test_only_this_installations_orphans_are_destroyed_and_seldom_sought(service, clouds, settings):
@@ -157,10 +158,10 @@ def test_only_this_installations_orphans_are_destroyed_and_seldom_sought(service
     settings.PUBLIC_URL = address
     wanted, expired, undead = (rent(service) for _ in range(3))
     Sandbox.objects.filter(pk__in=[stranger.pk, copy.pk]).delete()
-    sandboxes.provider_of(expired).hibernate(expired.pk)
+    provisioning.provider(service).hibernate(expired.pk)
     Sandbox.objects.filter(pk=expired.pk).update(sleeps_until=timezone.now())
     cloud.failing = {"destroy": 500, "search": 500}
-    sandboxes.destroy(undead)
+    provisioning.destroy(undead)
     sweep_when_due()
     assert len(cloud.machines) == 5
     cloud.failing, settings.HOST_ID = {}, "another-host"
@@ -176,7 +177,7 @@ def test_only_this_installations_orphans_are_destroyed_and_seldom_sought(service
 def test_a_machine_that_will_not_hibernate_is_destroyed(service, clouds, run):
     clouds[service].failing["pause"] = 500
 
-    hibernation.hibernate(rent(service), run)
+    hibernation.hibernate(rent(service), run.conversation_id, attempts.fingerprint_of(run))
 
     assert clouds[service].machines == {}
 

@@ -1,5 +1,5 @@
-from runs import sandboxes
 from runs.models import Attempt
+from runs.sandboxes import provisioning
 from runs.sandboxes.providers import bubblewrap
 from tests.support.processes import living, runners
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash
@@ -36,8 +36,8 @@ def test_a_spare_serves_one_run_and_a_dead_one_only_costs_time(own_install):
 
 
 def test_a_worker_that_dies_before_a_spare_has_its_token_only_costs_a_repeat(team):
-    sandbox = sandboxes.create_at(sandboxes.ON_THIS_HOST)
-    bubblewrap.start_spare(sandbox.pk)
+    sandbox = provisioning.create_at("bubblewrap")
+    bubblewrap.start_spare(sandbox.pk, provisioning.specification("bubblewrap"))
     gate = Gate()
     team.github.inject("GET", f"/repos/{team.repo.full_name}$", action=gate)
     run = team.start(WRITE_NOTES, DONE)

@@ -3,6 +3,8 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 
+from runs.sandboxes.registry import PROVIDERS, capabilities_of
+
 SEVERITIES = ("low", "medium", "high", "critical")
 
 # The settings that have a flag of their own, such as --pull-number. `--set` takes any.
@@ -69,7 +71,7 @@ def _add_sandbox(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--provider",
         action="append",
-        choices=["e2b", "daytona"],
+        choices=[name for name in PROVIDERS if capabilities_of(name).builds_image],
         help="default: those in PULLSMITH_SANDBOX",
     )
     parser.add_argument("--print", action="store_true", help="print it as a Dockerfile instead")

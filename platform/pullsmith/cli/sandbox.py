@@ -2,23 +2,26 @@
 
 import sys
 from argparse import Namespace
+from typing import cast
 
 from django.conf import settings
 
 from pullsmith.errors import OperatorError
 from pullsmith.install import database
 from runs.failures import Failure
+from runs.sandboxes.base import ImageBuilder
+from runs.sandboxes.registry import PROVIDERS, capabilities_of
 
 
 def run(arguments: Namespace) -> None:
     database.set_up_django()
-    from runs.sandboxes import RENTED
     from runs.sandboxes.providers import recipe
 
     if arguments.print:
         print(f"FROM {recipe.base()}", *(f"RUN {step}" for step in recipe.commands()), sep="\n")
         return
-    names = arguments.provider or [name for name in settings.SANDBOX_PROVIDERS if name in RENTED]
+    in_use = [name for name in settings.SANDBOX_PROVIDERS if capabilities_of(name).builds_image]
+    names = arguments.provider or in_use
     if not names:
         raise OperatorError(
             "There is nothing to build, because bubblewrap uses the host's own tools. "
@@ -30,13 +33,14 @@ def run(arguments: Namespace) -> None:
 
 def _build(name: str) -> str | None:
     """Returns what went wrong, so that one service's trouble does not hold up the other."""
-    from runs.sandboxes import RENTED
+    from runs.sandboxes import provisioning
 
+    builder = cast(ImageBuilder, provisioning.provider(name))
     try:
-        image = RENTED[name].service.build_image(lambda text: print(text.rstrip(), file=sys.stderr))
+        image = builder.build_image(lambda text: print(text.rstrip(), file=sys.stderr))
     except Failure as failure:
         return failure.message
     print(f"{name}: {image} is ready.", flush=True)
-    if name == "e2b" and settings.E2B_TEMPLATE not in ("", image):
-        print(f"E2B_PI_TEMPLATE_ID names {settings.E2B_TEMPLATE}. Unset it to use the new one.")
+    if (chosen := provisioning.specification(name).image) not in ("", image):
+        print(f"{PROVIDERS[name].image_setting} names {chosen}. Unset it to use the new one.")
     return None

@@ -6,18 +6,19 @@ from pathlib import Path
 
 from pullsmith import environment
 from pullsmith.errors import OperatorError
+from runs.sandboxes.registry import capabilities_of
 
 _MB = 1024**2
 _FOR_THE_PLATFORM = 2048 * _MB
 _FOR_A_RUN = 256 * _MB  # a runner and Pi, but not a large build
 _FEWEST = 4
-_RENTED = 100  # those sandboxes take nothing from this machine
+_REMOTE = 100  # those sandboxes take nothing from this machine
 _CONTAINER_LIMITS = ("memory.max", "memory/memory.limit_in_bytes")
 
 
 def per_host(providers: list[str]) -> int:
-    is_renting = bool(providers) and providers[0] != "bubblewrap"
-    default = _RENTED if is_renting else runs_that_fit(_memory())
+    is_remote = bool(providers) and not capabilities_of(providers[0]).is_local
+    default = _REMOTE if is_remote else runs_that_fit(_memory())
     return environment.number("PULLSMITH_RUNS_PER_HOST", default)
 
 

@@ -15,6 +15,7 @@ from django.conf import settings
 from pullsmith import environment
 from pullsmith.errors import OperatorError
 from pullsmith.install import database, home, postgres, runtime
+from runs.sandboxes.registry import capabilities_of
 
 MIN_GIT = (2, 31)  # the first to take configuration, and so credentials, from the environment
 GB = 1024**3
@@ -121,25 +122,26 @@ def _pi() -> Finding:
 
 def _sandbox() -> Report:
     from pullsmith_runner.jail import limits
-    from runs import sandboxes
+    from runs.sandboxes import provisioning
 
-    if problem := sandboxes.problem():
+    if problem := provisioning.problem():
         # With PULLSMITH_SANDBOX=none, having no sandbox is the operator's choice.
         verdict = Verdict.FAIL if settings.SANDBOX_PROVIDERS else Verdict.WARN
         yield "sandbox", Finding(verdict, problem)
     else:
         yield "sandbox", _providers()
-    if sandboxes.ON_THIS_HOST in settings.SANDBOX_PROVIDERS:
+    if provisioning.local_providers(settings.SANDBOX_PROVIDERS):
         yield "limits", Finding(Verdict.OK, limits.describe())
 
 
 def _providers() -> Finding:
     """At least one works. A failover that does not would be noticed only when it is needed."""
-    from runs import sandboxes
+    from runs.sandboxes import provisioning
 
     names = settings.SANDBOX_PROVIDERS
-    problems = [problem for problem in map(sandboxes.problem_of, names) if problem]
-    if sandboxes.RENTED.keys() & names and not environment.text("PULLSMITH_PUBLIC_URL"):
+    problems = [problem for name in names if (problem := provisioning.provider(name).problem())]
+    are_local = all(capabilities_of(name).is_local for name in names)
+    if not are_local and not environment.text("PULLSMITH_PUBLIC_URL"):
         problems.append("Set PULLSMITH_PUBLIC_URL to an address that rented machines can reach.")
     return Finding(Verdict.WARN if problems else Verdict.OK, " ".join(problems) or ", ".join(names))
 

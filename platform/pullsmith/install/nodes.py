@@ -9,10 +9,10 @@ from django.utils import timezone
 
 from pullsmith.errors import OperatorError
 from pullsmith.install import files, home, storage
-from runs import sandboxes
 from runs.db.locks import JOINING, exclusively
 from runs.failures import Failure
 from runs.models.host import Host
+from runs.sandboxes import provisioning
 from runs.storage import stored_files
 from workspaces.sealing import fingerprint
 
@@ -63,7 +63,7 @@ def _identity() -> dict[str, object]:
 def _offer() -> dict[str, object]:
     return {
         "capacity": settings.RUNS_PER_HOST,
-        "has_sandboxes": sandboxes.problem() is None,
+        "has_sandboxes": provisioning.problem() is None,
         "is_draining": False,
     }
 

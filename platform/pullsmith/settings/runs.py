@@ -2,6 +2,7 @@
 
 from pullsmith import environment
 from pullsmith.install import home
+from runs.sandboxes.registry import PROVIDERS
 
 # Models and runs
 
@@ -20,11 +21,9 @@ DEMO = environment.flag("PULLSMITH_DEMO")
 
 # Sandboxes
 
-SANDBOX_PROVIDERS = environment.choices(
-    "PULLSMITH_SANDBOX", among=["bubblewrap", "e2b", "daytona"], default="bubblewrap"
-)
+SANDBOX_PROVIDERS = environment.choices("PULLSMITH_SANDBOX", among=PROVIDERS, default="bubblewrap")
 E2B_API_KEY = environment.text("E2B_API_KEY")
-E2B_TEMPLATE = environment.text("E2B_PI_TEMPLATE_ID")
+E2B_PI_TEMPLATE_ID = environment.text("E2B_PI_TEMPLATE_ID")
 DAYTONA_API_KEY = environment.text("DAYTONA_API_KEY")
 _lifetime_ms = environment.number("PI_SANDBOX_LIFETIME_MS", 24 * 3600 * 1000)
 SANDBOX_LIFETIME_SECONDS = min(max(_lifetime_ms // 1000, 31 * 60), 24 * 3600)

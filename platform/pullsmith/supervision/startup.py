@@ -67,13 +67,13 @@ def _install_pi() -> None:
 
 
 def _prepare_sandboxes() -> None:
-    from runs import sandboxes
-    from runs.sandboxes.providers import bubblewrap
+    from runs.sandboxes import provisioning
 
-    if problem := sandboxes.problem():
+    if problem := provisioning.problem():
         _tell(f"Warning: {problem}")
-    elif "bubblewrap" in settings.SANDBOX_PROVIDERS:
-        bubblewrap.warm_up()
+        return
+    for name, provider in provisioning.local_providers(settings.SANDBOX_PROVIDERS).items():
+        provider.warm_up(provisioning.specification(name))
 
 
 def _discard_spares() -> None:

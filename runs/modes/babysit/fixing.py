@@ -15,14 +15,13 @@ from runs.git.mirror import Mirror
 from runs.keys import redactor_for
 from runs.models import Run, Work
 from runs.models.babysit import Round, RoundRequest, RoundThread, StopReason
-from runs.modes import authoring, turn
+from runs.modes import attempts, authoring, turn
 from runs.modes.babysit import guards, whole_work
 from runs.modes.babysit.briefing import round_job
 from runs.modes.babysit.decision import MOST_THREADS, check_pin, new_requests
 from runs.modes.babysit.stopping import heed, watch_of
 from runs.modes.babysit.watching import look_at, record_once, summarise
 from runs.modes.transitions import Next, Transition
-from runs.sandboxes import attempts
 
 
 def launch(run: Run) -> Transition:

@@ -12,11 +12,10 @@ from runs.git.mirror import GitFailed, Mirror
 from runs.git.sources import source_archive
 from runs.models import Review, Run, Status
 from runs.models.settings import Settings
-from runs.modes import authoring, follow, turn
+from runs.modes import attempts, authoring, follow, turn
 from runs.modes.base import ALWAYS, REPOSITORY, Mode, Step
 from runs.modes.review import briefing, findings, posting
 from runs.modes.transitions import Finish, Next, Transition
-from runs.sandboxes import attempts
 from workspaces.errors import Invalid
 
 

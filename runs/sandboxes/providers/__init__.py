@@ -4,10 +4,11 @@ They raise `Gone` for a machine that is no more, `Setback` for what may pass, an
 what the operator has to mend.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from runs.failures import Setback
+from runs.sandboxes.base import ImageBuilder
 
 Labels = dict[str, str]
 
@@ -27,11 +28,8 @@ class Output(NamedTuple):
     stderr: str
 
 
-class Service(Protocol):
-    def build_image(self, log: Callable[[str], None]) -> str:
-        """Returns its name."""
-
-    def create(self, labels: Labels, seconds: int) -> str:
+class Service(ImageBuilder, Protocol):
+    def create(self, image: str, labels: Labels, seconds: int) -> str:
         """Returns the id of a running machine, which the service deletes after `seconds`."""
 
     def run(self, machine_id: str, script: str, files: Mapping[str, bytes]) -> Output:

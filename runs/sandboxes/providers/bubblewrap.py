@@ -1,5 +1,6 @@
 """Sandboxes on the worker's own machine: a folder, and a runner that jails the agent in it."""
 
+import functools
 import json
 import os
 import platform
@@ -17,7 +18,8 @@ from django.conf import settings
 from pullsmith_runner import launcher
 from pullsmith_runner.jail import layout, trial
 from pullsmith_wire.processes import bare_environment, detach
-from pullsmith_wire.protocol import Boot, JailSettings, Limits, Trial
+from pullsmith_wire.protocol import Boot, JailSettings, Trial
+from runs.sandboxes.base import Specification
 
 _TRASH = "trash-"
 _TRASH_SECONDS = 600
@@ -25,32 +27,39 @@ _TRASH_SECONDS = 600
 # The agent may have left folders that their owner cannot enter. Neither command follows links.
 _REMOVE = 'rm -rf -- "$1" || { chmod -R u+rwX -- "$1"; rm -rf -- "$1"; }'
 
+_jail_problem = functools.cache(trial.jail_problem)
+
 
 def problem() -> str | None:
-    return trial.jail_problem(settings.SANDBOX_UID)
+    if found := _jail_problem(settings.SANDBOX_UID):
+        _jail_problem.cache_clear()  # so that mending it needs no restart
+    return found
 
 
-def create(sandbox_id: UUID) -> None:
+def preload() -> None:
+    """There is no SDK to import."""
+
+
+def create(sandbox_id: UUID, spec: Specification) -> None:
     root().mkdir(exist_ok=True)
     root().chmod(0o711)
     layout.make_folders(_folder(sandbox_id), settings.SANDBOX_UID)
 
 
-def try_out(sandbox_id: UUID) -> Trial:
-    return trial.try_out(_jail_settings(), settings.GATEWAY_URL)
+def try_out(sandbox_id: UUID, spec: Specification) -> Trial:
+    return trial.try_out(_jail_settings(spec), settings.GATEWAY_URL)
 
 
-def start_runner(sandbox_id: UUID, token: str, *, salvage: bool, over_ssh: bool) -> None:
+def start_runner(sandbox_id: UUID, spec: Specification, token: str, *, salvage: bool) -> None:
     if not launcher.hand_to_spare(_folder(sandbox_id), token):
-        launcher.start(_folder(sandbox_id), _boot(token, salvage=salvage, over_ssh=over_ssh))
+        launcher.start(_folder(sandbox_id), _boot(spec, token, salvage=salvage))
 
 
-def start_spare(sandbox_id: UUID) -> None:
-    launcher.start(_folder(sandbox_id), _boot("", salvage=False, over_ssh=False))
+def start_spare(sandbox_id: UUID, spec: Specification) -> None:
+    launcher.start(_folder(sandbox_id), _boot(spec, "", salvage=False))
 
 
-def reassure_spare(sandbox_id: UUID) -> bool:
-    """Returns whether its runner is still waiting."""
+def renew_spare(sandbox_id: UUID) -> bool:
     return launcher.tell_spare(_folder(sandbox_id), "")
 
 
@@ -71,7 +80,7 @@ def wake(sandbox_id: UUID) -> bool:
     return exists(sandbox_id)
 
 
-def image() -> str:
+def fingerprint(spec: Specification) -> str:
     """The host's system stands in for an image."""
     with suppress(OSError):
         system = platform.freedesktop_os_release().get("PRETTY_NAME")
@@ -86,7 +95,6 @@ def destroy(sandbox_id: UUID) -> None:
 
 
 def destroy_now(sandbox_id: UUID) -> None:
-    """For one that sleeps. It returns only when the space is free."""
     _remove(_folder(sandbox_id)).wait()
 
 
@@ -105,17 +113,17 @@ def existing() -> list[UUID]:
     return found
 
 
-def warm_up() -> None:
+def warm_up(spec: Specification) -> None:
     """Fill Pi's compile cache, once for each installed Pi."""
     cache: Path = settings.PI_DIR / "compile-cache"
     if any(cache.iterdir()) or not os.access(cache, os.W_OK):
         return
     scratch_id = uuid.uuid4()
-    create(scratch_id)
+    create(scratch_id, spec)
     try:
         subprocess.run(
             [sys.executable, "-m", "pullsmith_runner.jail.warm_up"],
-            input=json.dumps(_jail_settings()).encode(),
+            input=json.dumps(_jail_settings(spec)).encode(),
             cwd=_folder(scratch_id),
             env=launcher.environment(),
             timeout=120,
@@ -136,26 +144,17 @@ def _folder(sandbox_id: UUID) -> Path:
     return root() / str(sandbox_id)
 
 
-def _boot(token: str, *, salvage: bool, over_ssh: bool) -> Boot:
-    return Boot(
-        gateway=settings.GATEWAY_URL,
-        token=token,
-        jail=_jail_settings(),
-        salvage=salvage,
-        over_ssh=over_ssh,
-    )
+def _boot(spec: Specification, token: str, *, salvage: bool) -> Boot:
+    gateway, jail = settings.GATEWAY_URL, _jail_settings(spec)
+    return Boot(gateway=gateway, token=token, jail=jail, salvage=salvage, over_ssh=spec.over_ssh)
 
 
-def _jail_settings() -> JailSettings:
+def _jail_settings(spec: Specification) -> JailSettings:
     return JailSettings(
         pi_dir=str(settings.PI_DIR),
         uid=settings.SANDBOX_UID,
         hidden=list(map(str, settings.HIDDEN_PATHS)),
-        limits=Limits(
-            memory_mb=settings.SANDBOX_MEMORY_MB,
-            processes=settings.SANDBOX_PROCESSES,
-            disk_mb=settings.SANDBOX_DISK_MB,
-        ),
+        limits=spec.limits,
     )
 
 

@@ -41,11 +41,11 @@ def build_image(log: Callable[[str], None]) -> str:
     return recipe.name()
 
 
-def create(labels: Labels, seconds: int) -> str:
+def create(image: str, labels: Labels, seconds: int) -> str:
     memory = recipe.MEMORY_MB
     with _client() as client:
         machine = client.create(
-            recipe.name(),
+            image,
             labels=labels,
             user="root",
             resources=v2.Resources(

@@ -54,12 +54,11 @@ def build_image(log: Callable[[str], None]) -> str:
     return recipe.name()
 
 
-def create(labels: Labels, seconds: int) -> str:
-    template = settings.E2B_TEMPLATE or recipe.name()
+def create(image: str, labels: Labels, seconds: int) -> str:
     retention = settings.HIBERNATION_SECONDS + _HOUR
-    with _advising("404", f"Run `pullsmith sandbox build`, if {template} is missing."):
+    with _advising("404", f"Run `pullsmith sandbox build`, if {image} is missing."):
         return e2b.Sandbox.create(
-            template,
+            image,
             timeout=seconds,
             metadata=labels,
             lifecycle={"on_timeout": "kill", "paused_retention": retention},

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -12,9 +12,10 @@ from uuid import UUID
 
 from django.conf import settings
 
-from pullsmith_wire.protocol import Boot, JailSettings, Limits, Trial
+from pullsmith_wire.protocol import Boot, JailSettings, Trial
 from runs.failures import Failure, Setback
 from runs.models.sandbox import Installation, Sandbox
+from runs.sandboxes.base import Specification
 from runs.sandboxes.providers import Gone, Labels, Service, recipe, rented_runner
 
 logger = logging.getLogger(__name__)
@@ -28,9 +29,8 @@ _RESERVED_MB = 768  # of the machine's memory, so that the runner outlives a gre
 
 @dataclass(frozen=True)
 class Rented:
-    name: str  # of the SDK too, and of its module in `services`
+    name: str  # of the SDK too, and of its module in this folder
     key_setting: str
-    template_setting: str = ""
 
     @property
     def service(self) -> Service:
@@ -46,22 +46,31 @@ class Rented:
             return f"The {self.name} package is missing. Install pullsmith[{self.name}]."
         return None
 
-    def create(self, sandbox_id: UUID) -> None:
-        machine_id = self.service.create(_labels(sandbox_id), _UNCLAIMED_SECONDS)
+    def preload(self) -> None:
+        with suppress(Failure):
+            _ = self.service
+
+    def build_image(self, log: Callable[[str], None]) -> str:
+        return self.service.build_image(log)
+
+    def create(self, sandbox_id: UUID, spec: Specification) -> None:
+        machine_id = self.service.create(_image(spec), _labels(sandbox_id), _UNCLAIMED_SECONDS)
         Sandbox.objects.filter(pk=sandbox_id).update(machine_id=machine_id)
-        trial = self.try_out(sandbox_id)
+        trial = self.try_out(sandbox_id, spec)
         if trial["jail"]:
             raise Failure("sandbox_unavailable", f"In {self.name}'s machine: {trial['jail']}")
         if trial["callback"]:
             advice = f"PULLSMITH_PUBLIC_URL must be an address that {self.name} can reach."
             raise Setback(UNREACHABLE, f"{trial['callback']} {advice}")
 
-    def try_out(self, sandbox_id: UUID) -> Trial:
-        return cast(Trial, self._order(sandbox_id, "prepare", _boot("", salvage=False)))
+    def try_out(self, sandbox_id: UUID, spec: Specification) -> Trial:
+        return cast(Trial, self._order(sandbox_id, "prepare", _boot(spec, "", salvage=False)))
 
-    def start_runner(self, sandbox_id: UUID, token: str, *, salvage: bool, over_ssh: bool) -> None:
-        assert not over_ssh, "An SSH login never leaves the platform's own hosts."
-        self._order(sandbox_id, "start", _boot(token, salvage=salvage))
+    def start_runner(
+        self, sandbox_id: UUID, spec: Specification, token: str, *, salvage: bool
+    ) -> None:
+        assert not spec.over_ssh, "An SSH login never leaves the platform's own hosts."
+        self._order(sandbox_id, "start", _boot(spec, token, salvage=salvage))
 
     def has_runner(self, sandbox_id: UUID) -> bool:
         try:
@@ -83,8 +92,8 @@ class Rented:
             return False
         return True
 
-    def image(self) -> str:
-        return f"{self.name} {getattr(settings, self.template_setting, '') or recipe.name()}"
+    def fingerprint(self, spec: Specification) -> str:
+        return f"{self.name} {_image(spec)}"
 
     def destroy(self, sandbox_id: UUID) -> None:
         # Without an id, it is an orphan, or the reply to its creation was lost.
@@ -123,12 +132,13 @@ def _labels(sandbox_id: UUID | None = None) -> Labels:
     return ours | ({_SANDBOX: str(sandbox_id)} if sandbox_id else {})
 
 
-def _boot(token: str, *, salvage: bool) -> Boot:
-    limits = Limits(
-        memory_mb=min(settings.SANDBOX_MEMORY_MB, recipe.MEMORY_MB - _RESERVED_MB),
-        processes=settings.SANDBOX_PROCESSES,
-        disk_mb=settings.SANDBOX_DISK_MB,
-    )
+def _image(spec: Specification) -> str:
+    return spec.image or recipe.name()
+
+
+def _boot(spec: Specification, token: str, *, salvage: bool) -> Boot:
+    limits = spec.limits.copy()
+    limits["memory_mb"] = min(limits["memory_mb"], recipe.MEMORY_MB - _RESERVED_MB)
     jail = JailSettings(pi_dir=str(recipe.pi_dir()), uid=None, hidden=[], limits=limits)
     return Boot(
         gateway=settings.PUBLIC_URL, token=token, jail=jail, salvage=salvage, over_ssh=False

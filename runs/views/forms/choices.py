@@ -1,8 +1,8 @@
 """What the settings' fields offer to choose from, where their schema does not say it well."""
 
 from pullsmith_wire.protocol import BROWSER, PUBLISH
-from runs import sandboxes
 from runs.modes import mode_choices, mode_named
+from runs.sandboxes import provisioning
 from workspaces.models import Credential, Skill, Workspace
 from workspaces.providers import DOCUMENTS, MODEL_PROVIDERS, SEARCH_PROVIDERS
 from workspaces.tool_names import Choice, tool_credentials
@@ -46,7 +46,7 @@ def choices_in(workspace: Workspace) -> dict[str, Choices]:
 
 
 def usable_modes() -> Choices:
-    lacks_sandbox = sandboxes.known_problem()
+    lacks_sandbox = provisioning.known_problem()
     return [
         one for one in mode_choices() if not (lacks_sandbox and mode_named(one[0]).needs_sandbox)
     ]

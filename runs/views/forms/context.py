@@ -4,10 +4,10 @@ from typing import Any
 
 from django.conf import settings
 
-from runs import sandboxes
 from runs.agent.catalog import list_models
 from runs.models.records import ModelSpec
 from runs.models.settings import DEFAULT_MODEL
+from runs.sandboxes import provisioning
 from runs.views.forms.choices import usable_modes
 from workspaces.models import Credential, Workspace
 from workspaces.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE
@@ -18,7 +18,7 @@ def form_context(workspace: Workspace) -> dict[str, Any]:
     return {
         "models": _models_of(workspace, providers),
         "lacks_keys": "github" not in providers or providers.isdisjoint(MODEL_PROVIDERS),
-        "sandbox_problem": sandboxes.known_problem(),
+        "sandbox_problem": provisioning.known_problem(),
     }
 
 
@@ -30,7 +30,7 @@ def first_settings(workspace: Workspace) -> dict[str, Any]:
     # Such an endpoint's models are in no catalog, so their names do not lead to it.
     if providers & MODEL_PROVIDERS.keys() == {OPENAI_COMPATIBLE}:
         first["provider"] = OPENAI_COMPATIBLE
-    if sandboxes.known_problem():
+    if provisioning.known_problem():
         first["mode"] = usable_modes()[0][0]
     return first
 

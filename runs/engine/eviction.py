@@ -18,7 +18,8 @@ from pullsmith_wire.processes import lock_if_free
 from runs.db.queue import enqueue
 from runs.git import mirror
 from runs.models import Run, Sandbox, SetupCache
-from runs.sandboxes.providers import bubblewrap
+from runs.sandboxes.base import LocalProvider
+from runs.sandboxes.provisioning import local_providers
 
 logger = logging.getLogger(__name__)
 
@@ -36,11 +37,11 @@ class Kept(NamedTuple):
 
 def tick() -> None:
     if _any_is_short(needed=0):
-        enqueue("runs.sandboxes.eviction.make_room", host=settings.HOST_ID)
+        enqueue("runs.engine.eviction.make_room", host=settings.HOST_ID)
 
 
 def make_room(needed: int = 0) -> None:
-    """For this many bytes, beyond what is always to be free."""
+    """Make room for this many bytes, beyond what is always to be free."""
     if not _any_is_short(needed):
         return
     # Two at once would each evict for the same shortage.
@@ -57,7 +58,8 @@ def oldest_first() -> list[Kept]:
 
 
 def _any_is_short(needed: int) -> bool:
-    folders = filter(None, [bubblewrap.root(), mirror.root(), _local_storage()])
+    sandboxes = [provider.root() for provider in local_providers().values()]
+    folders = filter(None, [*sandboxes, mirror.root(), _local_storage()])
     return any(folder.exists() and _is_short(folder, needed) for folder in folders)
 
 
@@ -71,16 +73,17 @@ def _sleeping_sandboxes() -> Iterator[Kept]:
     for sandbox in Sandbox.objects.filter(host=settings.HOST_ID):
         if sandbox.sleeps_until:
             since = sandbox.sleeps_until - timedelta(seconds=settings.HIBERNATION_SECONDS)
-            evict = partial(_evict_sandbox, sandbox)
-            yield Kept(since.timestamp(), f"sandbox {sandbox.pk}", bubblewrap.root(), evict)
+            provider = local_providers()[sandbox.provider]
+            evict = partial(_evict_sandbox, provider, sandbox)
+            yield Kept(since.timestamp(), f"sandbox {sandbox.pk}", provider.root(), evict)
 
 
-def _evict_sandbox(sandbox: Sandbox) -> bool:
+def _evict_sandbox(provider: LocalProvider, sandbox: Sandbox) -> bool:
     # Claimed by an update, because its conversation may be waking it at this very moment.
     asleep = Sandbox.objects.filter(pk=sandbox.pk, sleeps_until=sandbox.sleeps_until)
     if not asleep.update(sleeps_until=None, idle_since=timezone.now()):
         return False
-    bubblewrap.destroy_now(sandbox.pk)
+    provider.destroy_now(sandbox.pk)
     sandbox.delete()
     return True
 

@@ -1,6 +1,7 @@
 """Launches an attempt in a sandbox, watches its runner, and clears up after it."""
 
 from contextlib import suppress
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -9,12 +10,14 @@ from django.core.files import File
 from django.utils import timezone
 
 from pullsmith_wire.protocol import Job, Report
-from runs import sandboxes
 from runs.db.queue import enqueue
+from runs.engine import eviction
 from runs.failures import Failure
-from runs.models import Attempt, Heartbeat, Run, Sandbox
+from runs.keys import settings_of
+from runs.models import Attempt, Heartbeat, Question, Run, Sandbox
 from runs.models.heartbeat import lease
-from runs.sandboxes import eviction, hibernation, lifetime, provider_of, spares
+from runs.sandboxes import hibernation, lifetime, provisioning, spares
+from runs.sandboxes.registry import capabilities_of
 from runs.trace.events import note
 from workspaces.sealing import digest, new_token
 
@@ -39,7 +42,7 @@ def is_under_way(run: Run) -> bool:
 
 def launch(run: Run, job: Job, source: Path | None, *, is_turn: bool = True) -> None:
     run.checkpoint()
-    sandbox = _sandbox_for(run, is_turn=is_turn) if source else sandboxes.create_for_ssh()
+    sandbox = _sandbox_for(run, is_turn=is_turn) if source else provisioning.create_for_ssh()
     attempt = Attempt(run=run, job=job, sandbox=sandbox, is_turn=is_turn)
     if source:
         # Only now, so that the sandbox which this run has woken is safe.
@@ -47,7 +50,8 @@ def launch(run: Run, job: Job, source: Path | None, *, is_turn: bool = True) -> 
         with source.open("rb") as file:
             attempt.source.save(f"{attempt.pk}.tar", File(file), save=False)
     attempt.save(force_insert=True)
-    lifetime.fit(sandbox, run)
+    if capabilities_of(sandbox.provider).expires:
+        lifetime.fit(sandbox, _latest_end(run))
     _start_runner(attempt)
 
 
@@ -58,25 +62,36 @@ def collect(run: Run) -> Attempt | None:
         if attempt.report is None and _is_dead(attempt):
             _salvage(run, attempt)
         if attempt.report is None:
-            if attempt.sandbox:
-                lifetime.follow(attempt.sandbox, run)
+            sandbox = attempt.sandbox
+            if sandbox and capabilities_of(sandbox.provider).expires and not run.is_ending:
+                lifetime.follow(sandbox, _latest_end(run))
             return None
         _end(attempt)
     return attempt
 
 
 def close(run: Run) -> bool:
-    """For a run that is ending. Returns whether nothing of it is left running or unpaid."""
+    """Returns whether a run that is ending has nothing left running or unpaid."""
     if is_under_way(run) and collect(run) is None:
         return False
     return not run.calls.filter(settled_at=None).exists()
 
 
+def fingerprint_of(run: Run) -> str:
+    return hibernation.fingerprint_of(run.progress.repository, settings_of(run))
+
+
+def _latest_end(run: Run) -> datetime:
+    """The run's clock stands still for as long as a person may take to answer."""
+    expiries = run.questions.filter(state=Question.State.OPEN).values_list("expires_at", flat=True)
+    return max([timezone.now(), *expiries]) + timedelta(seconds=max(run.seconds_left, 0))
+
+
 def _sandbox_for(run: Run, *, is_turn: bool) -> Sandbox:
-    if is_turn and (woken := hibernation.wake(run)):
+    if is_turn and (woken := hibernation.wake(run.conversation_id, fingerprint_of(run))):
         note(run, "The conversation's sandbox woke up.")
         return woken
-    return spares.take() or sandboxes.create(partial(note, run))
+    return spares.take() or provisioning.create(partial(note, run))
 
 
 def _open_attempt(run: Run) -> Attempt | None:
@@ -88,37 +103,40 @@ def _start_runner(attempt: Attempt) -> None:
     token = new_token("run")
     attempt.token_digest, attempt.last_seen_at = digest(token), timezone.now()
     attempt.save(update_fields=["token_digest", "last_seen_at", "is_salvaging"])
-    provider = provider_of(attempt.sandbox)
-    provider.start_runner(
-        attempt.sandbox.pk, token, salvage=attempt.is_salvaging, over_ssh="remote" in attempt.job
-    )
+    provider = provisioning.provider(attempt.sandbox.provider)
+    spec = provisioning.specification(attempt.sandbox.provider, over_ssh="remote" in attempt.job)
+    provider.start_runner(attempt.sandbox.pk, spec, token, salvage=attempt.is_salvaging)
 
 
 def _is_starting(attempt: Attempt) -> bool:
-    """On our own hosts a live runner proves nothing: it may be a spare that never got its token."""
-    is_rented = attempt.sandbox is not None and attempt.sandbox.is_rented
-    return is_rented and _has_runner(attempt, if_unknown=False)
+    """Where there are spares, a live runner proves nothing: it may never have got its token."""
+    if attempt.sandbox is None or capabilities_of(attempt.sandbox.provider).keeps_spares:
+        return False
+    return _has_runner(attempt.sandbox, if_unknown=False)
 
 
-def _has_runner(attempt: Attempt, *, if_unknown: bool) -> bool:
-    sandbox = attempt.sandbox
+def _has_runner(sandbox: Sandbox, *, if_unknown: bool) -> bool:
     try:
-        return sandbox is not None and provider_of(sandbox).has_runner(sandbox.pk)
+        return provisioning.provider(sandbox.provider).has_runner(sandbox.pk)
     except Failure:
         return if_unknown
 
 
+def _exists(sandbox: Sandbox) -> bool:
+    return provisioning.provider(sandbox.provider).exists(sandbox.pk)
+
+
 def _is_dead(attempt: Attempt) -> bool:
     sandbox = attempt.sandbox
-    is_rented = sandbox is not None and sandbox.is_rented
+    is_remote = sandbox is not None and not capabilities_of(sandbox.provider).is_local
     is_ours = sandbox is not None and sandbox.host == settings.HOST_ID
     # A service is asked only about a runner that has missed its calls.
-    is_worth_a_look = is_ours or (is_rented and _is_silent(attempt, leases=1))
-    is_gone = is_worth_a_look and not _has_runner(attempt, if_unknown=True)
+    is_worth_a_look = is_ours or (is_remote and _is_silent(attempt, leases=1))
+    is_gone = sandbox is not None and is_worth_a_look and not _has_runner(sandbox, if_unknown=True)
     # A runner reports and then exits, so look again for a report that came in between.
     attempt.refresh_from_db(fields=["report", "last_seen_at"])
     is_on_living_host = is_ours or (sandbox is not None and Heartbeat.is_up(sandbox.host))
-    leases = _LEASES_OF_PATIENCE if is_rented or is_on_living_host else 1
+    leases = _LEASES_OF_PATIENCE if is_remote or is_on_living_host else 1
     return attempt.report is None and (is_gone or _is_silent(attempt, leases=leases))
 
 
@@ -133,7 +151,7 @@ def _salvage(run: Run, attempt: Attempt) -> None:
     """Send a second runner to save the dead one's events and the agent's latest edits."""
     sandbox = attempt.sandbox
     with suppress(Failure):
-        if sandbox and not attempt.is_salvaging and provider_of(sandbox).exists(sandbox.pk):
+        if sandbox and not attempt.is_salvaging and _exists(sandbox):
             note(run, "The runner stopped answering. Saving the work that is in its sandbox.")
             attempt.is_salvaging = True
             _start_runner(attempt)
@@ -144,15 +162,14 @@ def _salvage(run: Run, attempt: Attempt) -> None:
 
 def _end(attempt: Attempt) -> None:
     went_well = attempt.report is not None and attempt.report["outcome"] == "answered"
-    sandbox = attempt.sandbox
-    is_kept = went_well and attempt.is_turn and attempt.source and attempt.run.conversation_id
-    if sandbox and is_kept:
-        hibernation.hibernate(sandbox, attempt.run)
-    elif sandbox and went_well and not sandbox.is_rented:
+    sandbox, run = attempt.sandbox, attempt.run
+    if sandbox and went_well and attempt.is_turn and attempt.source and run.conversation_id:
+        hibernation.hibernate(sandbox, run.conversation_id, fingerprint_of(run))
+    elif sandbox and went_well and capabilities_of(sandbox.provider).is_local:
         # Its runner has ended the agent and is leaving, so the work need not wait for the rest.
         enqueue("runs.sandboxes.orphans.destroy_one", str(sandbox.pk), host=sandbox.host)
     elif sandbox:
-        sandboxes.destroy(sandbox)
+        provisioning.destroy(sandbox)
     attempt.source.delete(save=False)
     attempt.sandbox, attempt.ended_at = None, timezone.now()
     attempt.save(update_fields=["source", "sandbox", "ended_at"])

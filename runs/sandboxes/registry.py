@@ -1,0 +1,32 @@
+"""Every provider, by the name of its module in `providers`.
+
+The settings and the command line read this before Django is set up, so it imports no provider.
+"""
+
+from typing import NamedTuple
+
+from runs.sandboxes.base import Capabilities
+
+
+class Registration(NamedTuple):
+    capabilities: Capabilities
+    key_setting: str = ""  # With an API key, the module is a `Service`, which `Rented` adapts.
+    image_setting: str = ""  # By this the operator may name another image.
+
+
+_JAIL = Capabilities(
+    is_local=True, keeps_spares=True, works_over_ssh=True, builds_image=False, expires=False
+)
+_RENTED = Capabilities(
+    is_local=False, keeps_spares=False, works_over_ssh=False, builds_image=True, expires=True
+)
+
+PROVIDERS = {
+    "bubblewrap": Registration(_JAIL),
+    "e2b": Registration(_RENTED, "E2B_API_KEY", "E2B_PI_TEMPLATE_ID"),
+    "daytona": Registration(_RENTED, "DAYTONA_API_KEY"),
+}
+
+
+def capabilities_of(name: str) -> Capabilities:
+    return PROVIDERS[name].capabilities
