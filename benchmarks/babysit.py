@@ -12,8 +12,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from benchmarks.harness import SAMPLES, cpu_seconds, install, judge
+from pullsmith_demo.github import Webhook
 from tests.babysit.scenes import open_pull
-from tests.standins.github import Webhook
 from tests.support.processes import runners
 from tests.support.team import FILES, eventually
 

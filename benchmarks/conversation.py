@@ -11,8 +11,8 @@ import tarfile
 import time
 
 from benchmarks.harness import finish, install, interleave, judge
-from tests.standins.model import call, say
-from tests.standins.server import Server
+from pullsmith_demo.model import call, say
+from pullsmith_demo.server import Server
 from tests.support.team import unique
 
 PACKAGES, FILES_EACH = 500, 40

@@ -17,7 +17,7 @@ from benchmarks.harness import (
     until_idle,
 )
 from benchmarks.repositories import add_repo_with_history, source_files
-from tests.standins.model import call, say
+from pullsmith_demo.model import call, say
 from tests.support.processes import runners
 from tests.support.team import FILES, eventually
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from tempfile import gettempdir
 
 from benchmarks.harness import judge
+from pullsmith_demo.github import GitHub
+from pullsmith_demo.model import ScriptedModel
 from tests.drill import checks
 from tests.drill.drill import deal, prepared
-from tests.standins.github import GitHub
-from tests.standins.model import ScriptedModel
 from tests.support.s3 import S3
 from tests.support.server import scratch_dir
 

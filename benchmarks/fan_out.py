@@ -15,7 +15,7 @@ from websockets.asyncio.client import connect
 from benchmarks.harness import install, judge, time_of, until_idle
 from benchmarks.load import PATIENCE_SECONDS, held_by, percentile
 from benchmarks.sessions import sign_in
-from tests.standins.model import call, say
+from pullsmith_demo.model import call, say
 
 RUNS, FOLLOWERS, TURNS = int(os.environ.get("RUNS", 20)), 10, 6
 THINKING_SECONDS, WORDS_A_SECOND = (1, 5), 40

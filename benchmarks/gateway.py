@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 from benchmarks.harness import finish, install, interleave, judge
+from pullsmith_demo.model import call, say
 from pullsmith_runner.jail.layout import MODEL_URL
-from tests.standins.model import call, say
 
 REQUESTS = 15
 

@@ -11,7 +11,7 @@ from functools import partial
 from benchmarks.harness import finish, install, interleave, judge, until_idle
 from benchmarks.load import mb_beyond_pi, sampling
 from benchmarks.sessions import open_browser
-from tests.standins.model import call, calls
+from pullsmith_demo.model import call, calls
 from tests.support.scripts import DONE, WRITE_NOTES, bash
 
 SCALE, TIMES = float(os.environ.get("SCALE", 1)), 10

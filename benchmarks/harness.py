@@ -11,8 +11,8 @@ from datetime import datetime
 
 import psutil
 
-from tests.standins.github import GitHub
-from tests.standins.model import ScriptedModel
+from pullsmith_demo.github import GitHub
+from pullsmith_demo.model import ScriptedModel
 from tests.support.server import Server, scratch_dir
 from tests.support.team import Team
 

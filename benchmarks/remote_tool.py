@@ -7,7 +7,7 @@ import time
 import asyncssh
 
 from benchmarks.harness import finish, install, interleave, judge
-from tests.standins.model import call, say
+from pullsmith_demo.model import call, say
 from tests.support.sshd import Sshd
 
 CALLS = 20  # of each tool in a run; they differ, or the run would be stopped as a loop

@@ -10,7 +10,7 @@ import psutil
 from benchmarks import by_hand
 from benchmarks.harness import finish, install, interleave, judge, memory_mb, time_of
 from benchmarks.repositories import source_files
-from tests.standins.model import call, say
+from pullsmith_demo.model import call, say
 from tests.support.processes import runners, workers
 
 SMALL, LARGE, CHANGED = 2000, 20_000, 400

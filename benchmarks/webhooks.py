@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 
 from benchmarks.harness import install, judge
-from tests.standins.github.webhooks import describe
+from pullsmith_demo.github.webhooks import describe
 from tests.support.team import eventually
 from tests.triggers.signing import SECRET, signed
 

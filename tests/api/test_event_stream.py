@@ -1,8 +1,8 @@
 import json
 from datetime import UTC, datetime
 
+from pullsmith_demo.model import say
 from runs.models import Event
-from tests.standins.model import say
 
 
 def stream(run, **headers):

@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from pullsmith_demo.model import say
 from tests.api.client import Api, problems
-from tests.standins.model import say
 from tests.workspaces.samples import TASK, furnished_workspace
 
 KEY = {"Idempotency-Key": "deploy-42"}

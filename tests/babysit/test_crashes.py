@@ -1,7 +1,7 @@
 import pytest
 
+from pullsmith_demo.github import ReviewBot
 from tests.babysit.scenes import babysit, counters, mentions, new_pull, replies, work
-from tests.standins.github import ReviewBot
 from tests.support.processes import kill_workers
 from tests.support.scripts import DONE, Gate
 

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from pullsmith_demo.github import CI, ReviewBot
+from pullsmith_demo.model import fail
 from runs.failures import Failure
 from runs.modes.babysit.guards import read_decisions
 from tests.babysit.scenes import FIX, babysit, counters, new_pull, replies, work
-from tests.standins.github import CI, ReviewBot
-from tests.standins.model import fail
 from tests.support.scripts import DONE, after, bash
 from tests.support.team import FILES
 

@@ -4,11 +4,11 @@ import random
 from collections import Counter
 from datetime import datetime, timedelta
 
+from pullsmith_demo.github.checks import CheckRun
 from runs.failures import Failure
 from runs.modes.babysit.watching import watch
 from tests.babysit import bot_texts
 from tests.babysit.desk import BOT
-from tests.standins.github.checks import CheckRun
 
 SEEDS = range(400)
 NAMES = ("tests", "lint", "build")

@@ -1,5 +1,7 @@
 """Whole rounds, with real Pi in its sandbox."""
 
+from pullsmith_demo.github import CI, ReviewBot
+from pullsmith_demo.model import call, say
 from runs.models import Memory
 from tests.babysit.scenes import (
     babysit,
@@ -11,8 +13,6 @@ from tests.babysit.scenes import (
     until_watching,
     work,
 )
-from tests.standins.github import CI, ReviewBot
-from tests.standins.model import call, say
 from tests.support.processes import runners
 from tests.support.scripts import DONE, WRITE_NOTES, apply_patch, changes_in
 from tests.support.team import FILES

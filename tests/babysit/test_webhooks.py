@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 
 import pytest
 
+from pullsmith_demo.github import Webhook
 from tests.babysit.scenes import babysit, counters, new_pull, until_watching
-from tests.standins.github import Webhook
 from tests.support.team import make_owner
 from workspaces.actions.credentials import create_credential
 

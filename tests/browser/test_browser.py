@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import psutil
 import pytest
 
-from tests.standins.model import call
+from pullsmith_demo.model import call
 from tests.support.processes import living, runner_of
 from tests.support.scripts import DONE, bash
 from tests.support.team import eventually

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from pullsmith.cli.client.terminal import inert
+from pullsmith_demo.model import fail, say
 from tests.cli.flaky import flaky_relay
 from tests.modes.reviewing import finding, open_pull, submit
-from tests.standins.model import fail, say
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash
 
 

@@ -1,7 +1,7 @@
 """What the tests of conversations share."""
 
+from pullsmith_demo.model import call
 from runs.models import Attempt, Conversation
-from tests.standins.model import call
 from tests.support.team import ACTIVE, eventually
 
 CHAT = {"conversationId": "chat", "memoryType": "conversation"}

@@ -6,6 +6,7 @@ import psutil
 import pytest
 from django.utils import timezone
 
+from pullsmith_demo.model import say
 from runs.models import Sandbox
 from tests.conversations.talking import (
     CHAT,
@@ -15,7 +16,6 @@ from tests.conversations.talking import (
     last_result,
     write,
 )
-from tests.standins.model import say
 from tests.support.processes import living, runner_of
 from tests.support.scripts import DONE, Gate, bash, changes_in
 from tests.support.team import eventually

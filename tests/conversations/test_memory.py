@@ -4,12 +4,12 @@ import re
 
 import pytest
 
+from pullsmith_demo.model import fail, say
 from runs.actions.start import start_run
 from runs.agent import memory
 from runs.models import Conversation, Memory, Run
 from tests.conversations.talking import CHAT, go_on
 from tests.modes.reviewing import open_pull, review, submit
-from tests.standins.model import fail, say
 from tests.support.scripts import DONE, WRITE_NOTES, after, bash
 from tests.workspaces.samples import TASK, add_github_token, add_key
 from workspaces.models import Skill

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 from django.utils import timezone
 
+from pullsmith_demo.model import call
 from runs.actions.start import start_run
 from runs.models import Run
 from runs.notifications.mail import deliver
@@ -20,7 +21,6 @@ from tests.conversations.talking import (
     until,
     write,
 )
-from tests.standins.model import call
 from tests.support.processes import living, runners
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash, changes_in
 from tests.support.team import eventually, make_member

@@ -1,7 +1,7 @@
 """A message that is accepted reaches the agent, exactly once. One that cannot is refused."""
 
+from pullsmith_demo.model import say
 from tests.conversations.talking import CHAT, go_on, home_of, said_by_people, tell, until
-from tests.standins.model import say
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash
 
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from pullsmith_demo.github import Symlink
 from runs.actions.follow_up import send_message
 from runs.models import Conversation, Run
 from tests.conversations.talking import (
@@ -12,7 +13,6 @@ from tests.conversations.talking import (
     said_by_people,
     write,
 )
-from tests.standins.github import Symlink
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash, changes_in
 from tests.support.team import eventually
 from tests.workspaces.together import at_once

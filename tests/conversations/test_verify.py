@@ -1,7 +1,7 @@
 """The verify command decides whether a run succeeded, whatever the agent says."""
 
+from pullsmith_demo.model import call, say
 from tests.conversations.talking import said_by_people, write
-from tests.standins.model import call, say
 from tests.support.scripts import DONE, WRITE_NOTES, changes_in
 
 CHECK = "cat fixed.txt"

@@ -4,12 +4,12 @@ import threading
 from collections import Counter
 from typing import NamedTuple
 
+from pullsmith_demo.github import ReviewBot
+from pullsmith_demo.model import say
 from tests.babysit.scenes import open_pull, work
 from tests.drill.git_user import EDIT
 from tests.drill.patience import RUN_SECONDS, Follower, insist
 from tests.modes.reviewing import finding, submit
-from tests.standins.github import ReviewBot
-from tests.standins.model import say
 from tests.support.scripts import bash
 from tests.support.team import FILES, eventually, unique
 

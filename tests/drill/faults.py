@@ -6,11 +6,11 @@ from pathlib import Path
 
 import psutil
 
+from pullsmith_demo.model import fail, fail_in_stream, throttle
 from pullsmith_runner.jail import limits
 from tests.drill.errands import PUSH, CreatePR, UpdatePR
 from tests.drill.git_user import steps_of_a_git_user
 from tests.drill.patience import OUTAGE_SECONDS, insist
-from tests.standins.model import fail, fail_in_stream, throttle
 from tests.support.processes import kill_workers, runners
 from tests.support.team import eventually
 

@@ -10,10 +10,10 @@ import pytest
 from django.conf import settings
 from django.utils import timezone
 
+from pullsmith_demo.model import call, say
 from runs.models import Attempt
 from runs.sandboxes import provisioning
 from runs.sandboxes.providers import bubblewrap
-from tests.standins.model import call, say
 from tests.support.processes import kill_workers, living, runner_of, runners
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash, changes_in
 from tests.support.team import eventually

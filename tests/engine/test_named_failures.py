@@ -4,6 +4,7 @@ import errno
 
 import pytest
 
+from pullsmith_demo.model import say
 from pullsmith_wire.protocol import MAX_PATCH_BYTES
 from runs import modes
 from runs.actions.start import start_run
@@ -11,7 +12,6 @@ from runs.engine import steps
 from runs.gateway import intake
 from runs.models import Attempt
 from tests.modes.reviewing import review
-from tests.standins.model import say
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash
 from tests.workspaces.samples import TASK, add_github_token, add_key
 

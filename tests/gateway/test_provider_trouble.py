@@ -6,10 +6,10 @@ import shlex
 import pytest
 from django.utils import timezone
 
+from pullsmith_demo.model import cut, fail, fail_in_stream, hang_up, page, say, stall, throttle
 from pullsmith_runner.jail.layout import MODEL_URL
 from runs.models import ModelCall, Run
 from tests.gateway.providers import FAMILIES, GEMINI_WORDS, NO_CREDIT, gemini_429
-from tests.standins.model import cut, fail, fail_in_stream, hang_up, page, say, stall, throttle
 from tests.support.scripts import DONE, WRITE_NOTES, after, bash
 
 LONG = "word " * 400

@@ -5,12 +5,12 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
+from pullsmith_demo.model import call
 from runs.actions.start import start_run
 from runs.agent.pricing import worst_case
 from runs.engine import steps
 from runs.models import ModelCall, MonthlySpend, Run
 from tests.gateway.providers import FAMILIES
-from tests.standins.model import call
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash
 from tests.workspaces.samples import TASK, add_github_token, add_key
 

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
+from pullsmith_demo.model import say
 from runs.agent.advice import is_a_written_call
 from runs.gateway import prompts
 from runs.gateway.dialects import DIALECTS
 from runs.models import ModelCall
 from runs.models.records import ModelSpec
 from tests.conversations.talking import CHAT, go_on
-from tests.standins.model import say
 from tests.support.scripts import DONE, WRITE_NOTES, bash
 
 LOCAL = {"provider": "openai-compatible", "model": "qwen3:8b"}

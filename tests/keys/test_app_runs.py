@@ -2,10 +2,10 @@
 
 import pytest
 
+from pullsmith_demo.github import CI, ReviewBot
+from pullsmith_demo.model import call, say
 from tests.babysit.scenes import counters, replies, work
 from tests.modes.reviewing import finding, open_pull, posted, review, submit
-from tests.standins.github import CI, ReviewBot
-from tests.standins.model import call, say
 from tests.support.scripts import DONE, WRITE_NOTES, after, changes_in
 
 

@@ -7,11 +7,11 @@ import re
 import httpx
 import pytest
 
+from pullsmith_demo.github.apps import pem_of, rsa_key
 from runs.failures import Failure
 from runs.forges.github.client import Client
 from tests.admin.pages import page, save, signed_in
 from tests.api.client import problems
-from tests.standins.github.apps import pem_of, rsa_key
 from tests.support.team import make_member, make_owner, unique
 from tests.workspaces.samples import everything_stored, new_signing_key
 from workspaces.actions.credentials import change_credential, create_credential, delete_credential

@@ -2,11 +2,11 @@
 
 import pytest
 
+from pullsmith_demo.server import Server
 from runs.actions.key_checks.providers import models_url
 from tests.admin.pages import bulk, signed_in
 from tests.api.client import problems
 from tests.standins.search import Error
-from tests.standins.server import Server
 from tests.support.team import unique
 from tests.workspaces.samples import SECRET, add_key, audited
 from workspaces.models import Credential

@@ -3,9 +3,9 @@
 import re
 import subprocess
 
+from pullsmith_demo.model import call, calls
 from tests.conversations.talking import write
 from tests.local_dev.results import files_in, results_of
-from tests.standins.model import call, calls
 from tests.support.scripts import DONE, WRITE_NOTES, bash
 from tests.support.team import FILES
 from tests.workspaces.samples import everything_stored

@@ -1,8 +1,8 @@
 """What surrounds the agent in the other modes is there in Local Dev too."""
 
+from pullsmith_demo.model import call, say
 from tests.conversations.talking import CHAT, answer, go_on, question_of, said_by_people, write
 from tests.local_dev.results import results_of
-from tests.standins.model import call, say
 from tests.standins.search import Page
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash
 from tests.support.team import FILES, eventually

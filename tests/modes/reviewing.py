@@ -1,6 +1,6 @@
 """What the tests of Review Code share."""
 
-from tests.standins.model import call
+from pullsmith_demo.model import call
 
 
 def numbered(count, **replaced):

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from tests.standins.model import call, calls, say
+from pullsmith_demo.model import call, calls, say
 from tests.support.scripts import DONE, PROJECT, WRITE_NOTES, after, bash, changes_in
 from tests.support.team import FILES
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from pullsmith_demo.model import call, fail, say
 from tests.conversations.talking import go_on
-from tests.standins.model import call, fail, say
 from tests.support.scripts import WRITE_NOTES, bash
 
 DESCRIBE = call("describe_change", title="Add notes", body="They say hello.")

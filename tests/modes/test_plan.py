@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.standins.model import call, say
+from pullsmith_demo.model import call, say
 from tests.support.scripts import DONE, WRITE_NOTES, bash, changes_in
 
 PLAN = "1. Add `NOTES.md`, which explains <start.input>."

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
+from pullsmith_demo.github.messages import NOT_ACCESSIBLE
 from runs.models import Attempt
-from tests.standins.github.messages import NOT_ACCESSIBLE
 from tests.support.scripts import DONE, WRITE_NOTES, after
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from pullsmith_demo.model import call, say
 from tests.modes.reviewing import finding, numbered, open_pull, posted, review, submit
-from tests.standins.model import call, say
 from tests.support.processes import kill_workers
 from tests.support.scripts import DONE, after
 

@@ -2,8 +2,8 @@
 
 import json
 
-from tests.standins.github import Executable, Gitlink
-from tests.standins.model import call, say
+from pullsmith_demo.github import Executable, Gitlink
+from pullsmith_demo.model import call, say
 from tests.support.scripts import DONE, WRITE_NOTES, apply_patch, bash, changes_in
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.standins.model import call
+from pullsmith_demo.model import call
 from tests.support.processes import runners
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, changes_in
 from tests.support.team import Team, eventually

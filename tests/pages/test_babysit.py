@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
+from pullsmith_demo.github import ReviewBot
 from tests.babysit.scenes import babysit, new_pull, work
-from tests.standins.github import ReviewBot
 from tests.support.scripts import DONE
 from tests.support.team import eventually
 

@@ -3,12 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from pullsmith_demo.github import CI, ReviewBot
+from pullsmith_demo.model import say
 from runs.models import Block
 from tests.babysit.scenes import open_pull, replies, work
 from tests.modes.reviewing import finding, submit
 from tests.pages.acting import button, field
-from tests.standins.github import CI, ReviewBot
-from tests.standins.model import say
 from tests.support.scripts import DONE, WRITE_NOTES, bash
 
 

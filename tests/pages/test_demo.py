@@ -9,17 +9,17 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from pullsmith_demo.install import is_alive
 from tests.support.browser import sign_in
-from tests.support.server import free_port, is_alive
+from tests.support.server import free_port
 
 SCRIPTED = "The model is scripted"
 
 
 @pytest.fixture
 def demo():
-    command = [sys.executable, "-m", "tests.standins.demo", "--port", str(free_port())]
-    root = Path(__file__).parents[2]
-    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, text=True) as process:
+    command = [sys.executable, "-m", "pullsmith", "demo", "--port", str(free_port())]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         yield process
         process.terminate()
 

@@ -6,7 +6,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.standins.model import call, calls, say
+from pullsmith_demo.model import call, calls, say
 from tests.support.ready_database import with_database
 from tests.support.server import Server, scratch_dir
 from tests.support.team import PASSWORD, eventually, unique

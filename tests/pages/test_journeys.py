@@ -2,10 +2,10 @@
 
 from playwright.sync_api import expect
 
+from pullsmith_demo.model import call, say
 from runs.models import Run
 from tests.modes.reviewing import finding, numbered, open_pull, submit
 from tests.pages.acting import button, field
-from tests.standins.model import call, say
 from tests.support.browser import watched_page
 from tests.support.scripts import DONE, WRITE_NOTES, bash
 from tests.support.team import make_member

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.standins.github import Webhook
-from tests.standins.model import say
+from pullsmith_demo.github import Webhook
+from pullsmith_demo.model import say
 from tests.support.team import unique
 
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.standins.model import stall, throttle
+from pullsmith_demo.model import stall, throttle
 from tests.support.scripts import WRITE_NOTES
 
 

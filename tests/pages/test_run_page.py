@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
+from pullsmith_demo.model import call, calls, fail, say, stall
 from runs.models import Run
 from runs.trace.events import Entry, append
-from tests.standins.model import call, calls, fail, say, stall
 
 KEEP_SOCKETS = """
     window.sockets = [];

@@ -6,7 +6,7 @@ from django.test import Client
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.standins.model import say
+from pullsmith_demo.model import say
 
 
 def open_socket(team, path, headers):

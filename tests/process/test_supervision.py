@@ -2,6 +2,7 @@
 
 import signal
 
+from pullsmith_demo.install import is_alive
 from tests.process.helpers import (
     accepts,
     bootstrap,
@@ -10,7 +11,7 @@ from tests.process.helpers import (
     wait_for_a_new_heartbeat,
     wait_until,
 )
-from tests.support.server import free_port, is_alive
+from tests.support.server import free_port
 
 
 def test_a_second_serve_on_the_same_data_is_refused(serving):

@@ -1,8 +1,8 @@
 import pytest
 from django.conf import settings as django_settings
 
+from pullsmith_demo.server import Server
 from tests.standins.cloud import E2B, Daytona
-from tests.standins.server import Server
 
 
 class Doorman(Server):

@@ -8,8 +8,8 @@ import pytest
 from django.conf import settings
 from django.db import connection
 
+from pullsmith_demo.model import call
 from runs.models import Attempt
-from tests.standins.model import call
 from tests.support.scripts import DONE, PROJECT, WRITE_NOTES, Gate, bash, changes_in
 from tests.support.server import scratch_dir
 

@@ -6,7 +6,7 @@ import json
 import secrets
 from collections import deque
 
-from tests.standins.server import Server
+from pullsmith_demo.server import Server
 
 
 class Receiver(Server):

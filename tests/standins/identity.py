@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from tests.standins.server import Server
+from pullsmith_demo.server import Server
 
 CLIENT_ID, CLIENT_SECRET = "pullsmith", "the-client-secret"
 

@@ -9,7 +9,7 @@ import secrets
 from collections import deque
 from dataclasses import dataclass, field
 
-from .server import Server
+from pullsmith_demo.server import Server
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import pytest
 from django.conf import settings as django_settings
 
 from pullsmith.install import postgres
-from tests.standins.github import GitHub
-from tests.standins.model import ScriptedModel
+from pullsmith_demo.github import GitHub
+from pullsmith_demo.model import ScriptedModel
 from tests.standins.search import SearchProviders
 from tests.standins.tools import ToolServers
 from tests.support.ready_database import with_database

@@ -15,9 +15,10 @@ from contextlib import ExitStack, suppress
 import psutil
 import psycopg
 
+from pullsmith_demo.install import START_SECONDS
 from tests.support.balancer import Balancer
 from tests.support.ready_database import with_database
-from tests.support.server import START_SECONDS, Server, scratch_dir
+from tests.support.server import Server, scratch_dir
 from tests.support.team import eventually
 
 _KEEP_POSTGRES_UP = """

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.server import is_alive
+from pullsmith_demo.install import is_alive
 
 
 def runners(server, *, spare=False):

@@ -4,7 +4,7 @@ import subprocess
 import threading
 from pathlib import Path
 
-from tests.standins.model import call, say
+from pullsmith_demo.model import call, say
 
 PROJECT = Path(__file__).parents[2]
 

@@ -1,25 +1,16 @@
-"""Runs the real `pullsmith serve` as a subprocess."""
+"""An installation for a test, which may stop or kill it."""
 
 import os
 import signal
 import socket
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
 
-import httpx
-import psutil
+from pullsmith_demo.install import STOP_SECONDS, Install
 
 # Installing Pi is slow, so all tests share one copy and it is kept between runs.
 RUNTIME_DIR = Path(f"/var/tmp/pullsmith-test-runtime-{os.geteuid()}")
-START_SECONDS = 150
-STOP_SECONDS = 40
-OUR_VARIABLES = ("PULLSMITH_", "DATABASE_URL", "EMAIL_URL", "DJANGO_SETTINGS_MODULE")
 
 
 def scratch_dir() -> Path:
@@ -34,80 +25,12 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-class Server:
-    """One installation. As a context manager it starts on entry and closes on exit."""
-
+class Server(Install):
     def __init__(
         self, data_dir: Path, env: Mapping[str, str] | None = None, port: int | None = None
     ) -> None:
-        self.data_dir = Path(data_dir)
-        self.port = port or free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
-        self.env = {
-            **{name: v for name, v in os.environ.items() if not name.startswith(OUR_VARIABLES)},
-            "PULLSMITH_ENV_FILE": os.devnull,  # keeps the developer's own `.env` out
-            "PULLSMITH_DATA_DIR": str(data_dir),
-            "PULLSMITH_RUNTIME_DIR": str(RUNTIME_DIR),
-            **(env or {}),
-        }
-        self.program = [sys.executable, "-P", "-m", "pullsmith"]
-        self.popen_options: dict[str, Any] = {}
-        self.process: subprocess.Popen[bytes] | None = None
-        self._launched: list[subprocess.Popen[bytes]] = []
-        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (lives until `close`)
-
-    def __enter__(self) -> Self:
-        try:
-            return self.start()
-        except BaseException:
-            self.close()
-            raise
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def start(self) -> Self:
-        self.process = self.launch("serve", "--port", str(self.port))
-        self.wait_until_healthy()
-        return self
-
-    def launch(self, *arguments: str) -> subprocess.Popen[bytes]:
-        """Run `pullsmith ARGUMENTS` in the background, with its output going to `output()`."""
-        process = subprocess.Popen(
-            [*self.program, *arguments],
-            env=self.env,
-            stdin=subprocess.DEVNULL,
-            stdout=self._log,
-            stderr=self._log,
-            **self.popen_options,
-        )
-        self._launched.append(process)
-        return process
-
-    def command(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            [*self.program, *arguments],
-            env=self.env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=START_SECONDS,
-            **self.popen_options,
-        )
-
-    def is_healthy(self) -> bool:
-        try:
-            return httpx.get(f"{self.url}/healthz", timeout=2, trust_env=False).status_code == 200
-        except httpx.TransportError:
-            return False
-
-    def wait_until_healthy(self) -> None:
-        deadline = time.monotonic() + START_SECONDS
-        while not self.is_healthy():
-            has_ended = self.process is not None and self.process.poll() is not None
-            if has_ended or time.monotonic() > deadline:
-                raise AssertionError(f"The server did not come up:\n{self.output()}")
-            time.sleep(0.1)
+        env = {"PULLSMITH_RUNTIME_DIR": str(RUNTIME_DIR), **(env or {})}
+        super().__init__(data_dir, env, port or free_port())
 
     def stop(self) -> int:
         """Send SIGTERM, and return the exit status."""
@@ -117,72 +40,7 @@ class Server:
         """Send SIGKILL to `serve` alone."""
         self._end(signal.SIGKILL)
 
-    def output(self) -> str:
-        """All that was printed so far, across restarts."""
-        descriptor = self._log.fileno()
-        return os.pread(descriptor, os.fstat(descriptor).st_size, 0).decode(errors="replace")
-
-    def processes(self) -> list[psutil.Process]:
-        """Every live process of this installation, the detached ones included."""
-        found = {process for process in psutil.process_iter() if self._owns(process)}
-        for process in list(found):
-            with suppress(psutil.Error):
-                found.update(process.children(recursive=True))
-        return [process for process in found if is_alive(process)]
-
-    def postmaster(self) -> psutil.Process | None:
-        with suppress(OSError, ValueError, psutil.Error):
-            pid_file = self.data_dir / "postgres" / "postmaster.pid"
-            process = psutil.Process(int(pid_file.read_text().partition("\n")[0]))
-            if process.name() == "postgres" and is_alive(process):
-                return process
-        return None
-
-    def close(self) -> None:
-        """Stop it, and end whatever it left: runners outlive `serve` on purpose."""
-        for process in self._launched:
-            process.terminate()
-        for process in self._launched:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(STOP_SECONDS)
-        if postmaster := self.postmaster():
-            postmaster.send_signal(signal.SIGQUIT)  # unlike SIGKILL, it frees its shared memory
-            _wait_until_gone([postmaster])
-        leftovers = self.processes()
-        for leftover in leftovers:
-            with suppress(psutil.Error):
-                leftover.kill()
-        _wait_until_gone(leftovers)
-        self._log.close()
-
     def _end(self, number: signal.Signals) -> int:
         assert self.process, "The server was never started."
         self.process.send_signal(number)
         return self.process.wait(STOP_SECONDS)
-
-    def _owns(self, process: psutil.Process) -> bool:
-        if process.pid == os.getpid():
-            return False
-        if any(ours.pid == process.pid and ours.poll() is None for ours in self._launched):
-            return True
-        with suppress(psutil.Error):
-            if Path(process.cwd()).is_relative_to(self.data_dir):
-                return True
-            # The test's own environment may name this folder too, but only children have a role.
-            variables = process.environ()
-            if variables.get("PULLSMITH_DATA_DIR") == str(self.data_dir):
-                return "PULLSMITH_ROLE" in variables
-        return process == self.postmaster()
-
-
-def is_alive(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
-def _wait_until_gone(processes: list[psutil.Process]) -> None:
-    deadline = time.monotonic() + 5
-    while any(map(is_alive, processes)) and time.monotonic() < deadline:
-        time.sleep(0.02)

@@ -14,7 +14,8 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.server import is_alive, scratch_dir
+from pullsmith_demo.install import is_alive
+from tests.support.server import scratch_dir
 from tests.support.team import FILES, eventually, unique
 
 PASSWORD = "open sesame 4 ssh"

@@ -9,8 +9,8 @@ from django.test.testcases import LiveServerThread
 from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 
+from pullsmith_demo.model import say
 from tests.pages.test_socket import open_socket
-from tests.standins.model import say
 from tests.support.browser import watched_page
 from tests.support.team import PASSWORD, eventually, make_member, make_owner, unique
 from tests.team.people import code_for, invited

@@ -5,8 +5,8 @@ import subprocess
 
 import httpx
 
-from tests.standins.github import GitHub
-from tests.standins.github.git import environment
+from pullsmith_demo.github import GitHub
+from pullsmith_demo.github.git import environment
 
 REPO = "/repos/acme/shop"
 

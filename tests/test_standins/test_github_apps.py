@@ -4,8 +4,8 @@ import jsonschema
 import jwt
 import pytest
 
-from tests.standins.github.rest import apps
-from tests.standins.github.rest.routing import ROUTES, find_route
+from pullsmith_demo.github.rest import apps
+from pullsmith_demo.github.rest.routing import ROUTES, find_route
 from tests.test_standins.hub import open_hub
 from tests.test_standins.test_github_rest import as_subset
 

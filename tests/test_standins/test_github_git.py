@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.standins.github import Executable, Gitlink, Symlink
+from pullsmith_demo.github import Executable, Gitlink, Symlink
 from tests.test_standins.hub import open_hub
 
 

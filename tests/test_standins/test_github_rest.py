@@ -3,7 +3,7 @@ from urllib.parse import quote
 import jsonschema
 import pytest
 
-from tests.standins.github.rest.routing import ROUTES, find_route
+from pullsmith_demo.github.rest.routing import ROUTES, find_route
 from tests.test_standins.hub import REPO, numbered_lines, open_hub
 
 

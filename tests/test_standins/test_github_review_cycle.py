@@ -1,6 +1,6 @@
 import pytest
 
-from tests.standins.github import CI, ReviewBot
+from pullsmith_demo.github import CI, ReviewBot
 from tests.test_standins.hub import REPO, open_hub
 
 PULL = '{ repository(owner: "acme", name: "shop") { pullRequest(number: 1) { %s } } }'

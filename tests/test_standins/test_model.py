@@ -6,7 +6,7 @@ from typing import NamedTuple
 import httpx
 import pytest
 
-from tests.standins.model import ScriptedModel, call, calls, cut, fail, say, stall
+from pullsmith_demo.model import ScriptedModel, call, calls, cut, fail, say, stall
 from tests.test_standins.hub import plain_client
 
 

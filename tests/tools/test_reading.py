@@ -1,8 +1,8 @@
 """A reviewer's tools: what they show, and all that they refuse."""
 
+from pullsmith_demo.github import Executable, Gitlink, Symlink
+from pullsmith_demo.model import call, calls
 from tests.modes.reviewing import finding, numbered, open_pull, posted, review, submit
-from tests.standins.github import Executable, Gitlink, Symlink
-from tests.standins.model import call, calls
 from tests.support.scripts import DONE, WRITE_NOTES, bash
 
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from pullsmith_demo.model import call, calls
 from runs.models import Run
-from tests.standins.model import call, calls
 from tests.standins.search import DROP, FORMATS, Error, Page, Raw
 from tests.support.scripts import DONE, bash
 

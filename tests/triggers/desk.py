@@ -5,12 +5,12 @@ import uuid
 
 from django.utils import timezone
 
+from pullsmith_demo.github.webhooks import describe
 from runs.actions.blocks import create_block
 from runs.models import Run
 from runs.triggers.actions import create_trigger
 from runs.triggers.models import Trigger
 from runs.triggers.tasks import work
-from tests.standins.github.webhooks import describe
 from tests.support.team import FILES, unique
 from tests.triggers.signing import SECRET, signed
 from workspaces.actions.credentials import create_credential

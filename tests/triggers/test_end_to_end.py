@@ -1,8 +1,8 @@
 """The whole way, with real workers and real Pi."""
 
+from pullsmith_demo.github import Webhook
+from pullsmith_demo.model import call, say
 from tests.modes.reviewing import submit
-from tests.standins.github import Webhook
-from tests.standins.model import call, say
 from tests.support.processes import kill_workers
 from tests.support.scripts import DONE, WRITE_NOTES
 from tests.support.team import eventually

@@ -1,6 +1,6 @@
 """Brings the stand-ins to where the earlier release left its own."""
 
-from tests.standins.github.pulls import ReviewComment, Thread
+from pullsmith_demo.github.pulls import ReviewComment, Thread
 
 
 def restore_github(github, release):

@@ -10,11 +10,12 @@ import httpx
 import psycopg
 from django.conf import settings
 
-from tests.standins.github import GitHub
-from tests.standins.model import ScriptedModel
+from pullsmith_demo.github import GitHub
+from pullsmith_demo.install import START_SECONDS
+from pullsmith_demo.model import ScriptedModel
 from tests.standins.tools.slack import Slack
 from tests.support.scripts import PROJECT
-from tests.support.server import START_SECONDS, Server, scratch_dir
+from tests.support.server import Server, scratch_dir
 from tests.support.team import RunHandle, eventually, unique
 from tests.upgrade.far_side import restore_github
 from tests.upgrade.release import Release

@@ -1,7 +1,7 @@
 import json
 import subprocess
 
-from tests.standins.model import call, say
+from pullsmith_demo.model import call, say
 from tests.variables.samples import ENV, PASSWORD, SHOWN, TOKEN, leaks
 
 DONE = say("Done.")

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from tests.standins.model import call, calls
+from pullsmith_demo.model import call, calls
 from tests.support.scripts import DONE, bash
 
 BEFORE = {

@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
+from pullsmith_demo.github import ReviewBot
+from pullsmith_demo.model import call, say
 from tests.babysit.scenes import babysit, new_pull, said, work
 from tests.conversations.talking import answer, go_on, question_of, said_by_people, write
-from tests.standins.github import ReviewBot
-from tests.standins.model import call, say
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, changes_in
 from tests.support.team import eventually
 

@@ -2,8 +2,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
+from pullsmith_demo.model import say
 from runs.workflows.views.editor import read_list, write_list
-from tests.standins.model import say
 from tests.support.scripts import Gate
 from tests.workflows.test_transfer import SAVED_AS, VERSION_1
 

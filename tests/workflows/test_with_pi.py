@@ -1,8 +1,8 @@
 """Workflows from end to end: real workers, sandboxes, Pi and git."""
 
+from pullsmith_demo.model import call, calls, fail, say
 from tests.modes.reviewing import finding, submit
 from tests.standins.callbacks import Receiver
-from tests.standins.model import call, calls, fail, say
 from tests.support.scripts import DONE, WRITE_NOTES, Gate
 from tests.support.team import eventually, unique
 

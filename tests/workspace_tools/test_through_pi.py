@@ -2,9 +2,9 @@
 
 import json
 
+from pullsmith_demo.model import call, calls
 from tests.conversations.talking import answer, question_of
 from tests.local_dev.results import results_of
-from tests.standins.model import call, calls
 from tests.support.scripts import DONE
 from tests.workspaces.samples import everything_stored
 

@@ -31,6 +31,7 @@ def build_parser() -> ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary)
 
     _add_address(add("serve", "Run everything: database, web server and workers."))
+    _add_port(add("demo", "Try it with a scripted model and a stand-in for GitHub."))
     _add_address(add("web", "Run the web server alone."))
     add("worker", "Run the workers alone.")
     _add_owner(add("bootstrap", "Create a user and a workspace, and print an API token."))
@@ -49,6 +50,10 @@ def build_parser() -> ArgumentParser:
 
 def _add_address(parser: ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+    _add_port(parser)
+
+
+def _add_port(parser: ArgumentParser) -> None:
     parser.add_argument("--port", default=8000, type=_port, help="default: %(default)s")
 
 

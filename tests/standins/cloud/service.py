@@ -6,8 +6,8 @@ import uuid
 from email.parser import BytesParser
 from urllib.parse import parse_qsl, urlsplit
 
+from pullsmith_demo.server import Server
 from tests.standins.cloud.machine import Machine
-from tests.standins.server import Server
 from tests.support.server import scratch_dir
 
 PAGE = 2  # so that a client which reads only the first page is found out

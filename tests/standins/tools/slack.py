@@ -4,7 +4,7 @@ import json
 import secrets
 from dataclasses import dataclass, field
 
-from tests.standins.server import Server
+from pullsmith_demo.server import Server
 
 
 @dataclass

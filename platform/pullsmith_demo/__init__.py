@@ -1,0 +1,1 @@
+"""The demo, and the stand-ins for a model and for GitHub that it shares with the tests."""

@@ -1,0 +1,105 @@
+"""GitHub Apps: their keys, their installations, and tokens that expire."""
+
+import functools
+import re
+import secrets
+import time
+from dataclasses import dataclass, field
+
+import jwt
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from pullsmith_demo.github.messages import Refusal
+from pullsmith_demo.github.pulls import new_id
+
+WRITING = {"contents": "write", "pull_requests": "write", "issues": "write"}
+PERMISSIONS = WRITING | dict.fromkeys(["metadata", "checks", "statuses", "actions"], "read")
+
+
+@functools.cache
+def rsa_key(number=0):
+    """Apps share a few keys, because each takes a while to make."""
+    return rsa.generate_private_key(public_exponent=65537, key_size=2048)
+
+
+def pem_of(key):
+    form = serialization.PrivateFormat.TraditionalOpenSSL
+    return key.private_bytes(
+        serialization.Encoding.PEM, form, serialization.NoEncryption()
+    ).decode()
+
+
+@dataclass
+class Installation:
+    app: "App"
+    repos: list
+    permissions: dict
+    id: int = field(default_factory=new_id)
+    suspended: bool = False
+
+    def mint(self, repos):
+        """Returns the token and when it expires."""
+        app, token = self.app, f"ghs_{secrets.token_hex(18)}"
+        app.github.logins[token] = app.login
+        app.tokens[token] = time.time() + app.token_seconds
+        for repo in repos:
+            repo.grant(token, self.permissions.get("contents", "read"))
+        return token, app.tokens[token]
+
+
+class App:
+    def __init__(self, github, name, manifest):
+        self.github, self.id, self.name, self.manifest = github, new_id(), name, manifest
+        self.slug = re.sub(r"\W+", "-", name.lower())
+        self.login = f"{self.slug}[bot]"
+        self.bot_id = github.account_id(self.login)
+        self.html_url = f"{github.url}/github-apps/{self.slug}"
+        self.key, self.pem = rsa_key(), pem_of(rsa_key())
+        self.webhook_secret = secrets.token_hex(20) if "hook_attributes" in manifest else None
+        self.permissions = manifest.get("default_permissions", PERMISSIONS)
+        self.installations = []
+        self.tokens = {}  # when each expires
+        self.token_seconds = 3600
+
+    def install(self, *repos, **permissions):
+        self.installations.append(Installation(self, list(repos), self.permissions | permissions))
+        return self.installations[-1]
+
+    def expire_tokens(self):
+        """Before the time that they were issued for."""
+        self.tokens.update(dict.fromkeys(self.tokens, 0))
+
+    def credential(self, **changes):
+        """The body that stores it in a workspace."""
+        fields = {"name": self.slug, "kind": "github", "provider": "github", "isDefault": True}
+        return fields | {"appId": self.id, "secret": self.pem} | changes
+
+
+class Apps:
+    def __init__(self, github):
+        self.github = github
+        self.all = []
+        self.codes = {}  # the Apps that were made from a manifest and not yet collected
+
+    def add(self, name=None, manifest=None):
+        self.all.append(App(self.github, name or f"app-{secrets.token_hex(4)}", manifest or {}))
+        return self.all[-1]
+
+    def revoke_if_expired(self, token):
+        if any(app.tokens.get(token, float("inf")) <= time.time() for app in self.all):
+            self.github.revoke(token)
+
+    def authenticate(self, token):
+        try:
+            issuer = jwt.decode(token or "", options={"verify_signature": False}).get("iss")
+            app = next((app for app in self.all if str(app.id) == str(issuer)), None)
+            if app is None:
+                raise Refusal(401, "Integration not found")
+            required = {"require": ["iat", "exp"]}
+            claims = jwt.decode(token, app.key.public_key(), ["RS256"], options=required)
+        except jwt.InvalidTokenError:
+            raise Refusal(401, "A JSON web token could not be decoded") from None
+        if claims["exp"] > time.time() + 600:
+            raise Refusal(401, "'Expiration time' claim ('exp') is too far in the future")
+        return app

@@ -1,0 +1,159 @@
+"""Reviews, review threads and the conversation, with replying and resolving."""
+
+from pullsmith_demo.github.graphql.execution import (
+    TYPE_NAMES,
+    Failure,
+    connection,
+    exposes,
+    resolves,
+)
+from pullsmith_demo.github.graphql.repos import Commit, actor, find_node
+from pullsmith_demo.github.messages import ARCHIVED, NOT_ACCESSIBLE
+from pullsmith_demo.github.pulls import IssueComment, Review, ReviewComment, Thread
+from pullsmith_demo.github.rest.payloads import association_of
+from pullsmith_demo.github.rest.routing import MAX_BODY_CHARACTERS
+
+POSTS = {
+    IssueComment: ("IssueComment", "issuecomment-"),
+    Review: ("PullRequestReview", "pullrequestreview-"),
+    ReviewComment: ("PullRequestReviewComment", "discussion_r"),
+}
+THREAD = "PullRequestReviewThread"
+
+
+def expose_post(type_name, anchor):
+    exposes(
+        type_name,
+        id="node_id",
+        databaseId="id",
+        body="body",
+        createdAt="created_at",
+        updatedAt="updated_at",
+        lastEditedAt="edited_at",
+        pullRequest="pull",
+    )
+    fields = {
+        "fullDatabaseId": lambda post, viewer: str(post.id),
+        "url": lambda post, viewer: f"{post.pull.html_url}#{anchor}{post.id}",
+        "author": lambda post, viewer: actor(post.author),
+        "editor": lambda post, viewer: actor(post.editor),
+        "authorAssociation": lambda post, viewer: association_of(post.pull.repo, post),
+        "viewerDidAuthor": lambda post, viewer: post.author == viewer.login,
+    }
+    for name, resolver in fields.items():
+        resolves(type_name, name)(resolver)
+
+
+for post_class, (post_type, post_anchor) in POSTS.items():
+    TYPE_NAMES[post_class] = post_type
+    expose_post(post_type, post_anchor)
+
+TYPE_NAMES[Thread] = THREAD
+exposes(THREAD, id="node_id", isResolved="resolved", isOutdated="outdated", pullRequest="pull")
+exposes(THREAD, path="path", originalLine="line")
+exposes("PullRequestReview", state="state")
+exposes("PullRequestReviewComment", path="path", line="line", diffHunk="diff_hunk")
+exposes("PullRequestReviewComment", pullRequestReview="review")
+
+
+@resolves("PullRequest", "comments")
+def conversation(pull, viewer, orderBy=None, **page):  # noqa: N803
+    comments = list(pull.comments)
+    if orderBy:
+        comments.sort(key=lambda each: each.updated_at, reverse=orderBy["direction"] == "DESC")
+    return connection(comments, **page)
+
+
+@resolves("PullRequest", "reviews")
+def reviews(pull, viewer, states=None, author=None, **page):
+    shown = [
+        review
+        for review in pull.reviews
+        if review.is_visible_to(viewer.login)
+        and review.state in (states or [review.state])
+        and author in {None, review.author}
+    ]
+    return connection(shown, **page)
+
+
+@resolves("PullRequestReview", "submittedAt")
+def submitted_at(review, viewer):
+    return None if review.state == "PENDING" else review.created_at
+
+
+@resolves("PullRequestReview", "commit")
+def reviewed_commit(review, viewer):
+    return review.commit_id and Commit(review.pull.repo, review.commit_id)
+
+
+@resolves("PullRequestReview", "comments")
+def comments_of_review(review, viewer, **page):
+    return connection(review.comments, **page)
+
+
+@resolves("PullRequest", "reviewThreads")
+def threads(pull, viewer, **page):
+    return connection([each for each in pull.threads if visible_comments(each, viewer)], **page)
+
+
+@resolves(THREAD, "comments")
+def comments_of_thread(thread, viewer, **page):
+    return connection(visible_comments(thread, viewer), **page)
+
+
+def visible_comments(thread, viewer):
+    return [each for each in thread.comments if each.review.is_visible_to(viewer.login)]
+
+
+@resolves(THREAD, "line")
+def present_line(thread, viewer):
+    return None if thread.outdated else thread.line
+
+
+@resolves(THREAD, "subjectType")
+def subject_type(thread, viewer):
+    return "LINE" if thread.line else "FILE"
+
+
+@resolves(THREAD, "viewerCanReply")
+@resolves(THREAD, "viewerCanResolve")
+def viewer_can_write(thread, viewer):
+    return thread.pull.repo.allows(viewer.token, "write")
+
+
+@resolves("PullRequestReviewComment", "state")
+def comment_state(comment, viewer):
+    return "PENDING" if comment.review.state == "PENDING" else "SUBMITTED"
+
+
+@resolves("PullRequestReviewComment", "replyTo")
+def reply_to(comment, viewer):
+    thread = next(each for each in comment.pull.threads if comment in each.comments)
+    return None if comment is thread.comments[0] else thread.comments[0]
+
+
+@resolves("Mutation", "addPullRequestReviewThreadReply")
+def reply(root, viewer, **arguments):
+    fields = arguments["input"]
+    thread, body = writable_thread(viewer, fields["pullRequestReviewThreadId"]), fields["body"]
+    if not body.strip() or len(body) > MAX_BODY_CHARACTERS:
+        raise Failure("UNPROCESSABLE", "Body is blank or too long")
+    comment = thread.reply(viewer.login, body)
+    return {"comment": comment, "clientMutationId": fields.get("clientMutationId")}
+
+
+@resolves("Mutation", "resolveReviewThread")
+def resolve(root, viewer, **arguments):
+    fields = arguments["input"]
+    thread = writable_thread(viewer, fields["threadId"])
+    thread.resolve()
+    return {"thread": thread, "clientMutationId": fields.get("clientMutationId")}
+
+
+def writable_thread(viewer, node_id):
+    thread = find_node(viewer, node_id, Thread)
+    if not viewer_can_write(thread, viewer):
+        raise Failure("FORBIDDEN", NOT_ACCESSIBLE)
+    if thread.pull.repo.archived:
+        raise Failure("FORBIDDEN", ARCHIVED)
+    return thread

@@ -1,0 +1,51 @@
+"""The signed-in user, repositories, branches and collaborators."""
+
+from pullsmith_demo.github.messages import Refusal
+from pullsmith_demo.github.rest import payloads
+from pullsmith_demo.github.rest.routing import route
+
+
+@route("GET", "/user")
+def get_user(call):
+    if is_installation(call):
+        raise Refusal(403, "Resource not accessible by integration")
+    return call.reply(payloads.user(call.github, call.login) | {"name": None, "email": None})
+
+
+@route("GET", "/repos/{owner}/{repo}")
+def get_repository(call):
+    levels = {"admin": "admin", "push": "write", "pull": "read"}
+    token = call.request.token
+    permissions = {name: call.repo.allows(token, access) for name, access in levels.items()}
+    if is_installation(call):
+        permissions = dict.fromkeys(permissions, False)  # they are a user's, and it is none
+    return call.reply(payloads.repository(call.repo) | {"permissions": permissions})
+
+
+@route("GET", "/repos/{owner}/{repo}/branches/{branch}")
+def get_branch(call):
+    name = call.parameters["branch"]
+    sha = call.repo.head(f"refs/heads/{name}")
+    if sha is None:
+        raise Refusal(404, "Branch not found")
+    protected = name in call.repo.protected
+    # Anyone may read these, but they do not include what a ruleset requires.
+    contexts = [each.name for each in call.repo.checks.required_on(name) if not each.ruleset]
+    required = {"enforcement_level": "non_admins" if contexts else "off", "contexts": contexts}
+    branch = {"name": name, "commit": {"sha": sha}, "protected": protected}
+    branch["protection"] = {"required_status_checks": required | {"checks": []}}
+    return payloads.conditional(call, call.reply(branch))
+
+
+@route("GET", "/repos/{owner}/{repo}/collaborators/{username}/permission")
+def get_permission(call):
+    login = call.parameters["username"]
+    if login not in call.github.accounts:
+        raise Refusal(404, f"{login} is not a user")
+    access = call.repo.access_of(login) or "none"
+    user = payloads.user(call.github, login)
+    return call.reply({"permission": access, "role_name": access, "user": user})
+
+
+def is_installation(call):
+    return call.request.token.startswith("ghs_")

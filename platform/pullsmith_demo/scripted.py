@@ -1,0 +1,24 @@
+"""Chooses the model's next reply. It keeps no state, so any number of runs can go on at once."""
+
+from pullsmith_demo import sample, shipping
+
+
+def reply_to(request):
+    replies = _script_for(request)
+    step = sum(role == "assistant" for role, _ in request.messages)
+    return replies[min(step, len(replies) - 1)].but(delay=0.8, pace=0.08)
+
+
+def _script_for(request):
+    is_about_shipping = shipping.PATH in request.messages[0][1]
+    if "submit_review" in request.tools:
+        return shipping.REVIEW if is_about_shipping else shipping.OTHER_REVIEW
+    if "edit" not in request.tools:
+        return sample.PLAN
+    if is_about_shipping:
+        return shipping.FIX
+    # The files that were read first tell how far earlier turns have come.
+    found = "".join(request.tool_results[:3])
+    if sample.RULE in found:
+        return sample.NOTHING_LEFT
+    return sample.FOLLOW_UP if sample.GUARD in found else sample.CHANGE

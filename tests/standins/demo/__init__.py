@@ -1,1 +1,0 @@
-"""`bin/start --demo`: the real product, against a scripted model and the GitHub stand-in."""
