@@ -1,7 +1,7 @@
-"""What Pullsmith needs of a service that rents out machines. Each module here adapts one SDK.
+"""One module for each provider. That of a service which rents out machines is only a `Service`.
 
-They raise `Gone` for a machine that is no more, `Setback` for what may pass, and `Failure` for
-what the operator has to mend.
+A service raises `Gone` for a machine that is no more, `Setback` for what may pass, and `Failure`
+for what the operator has to mend.
 """
 
 from collections.abc import Mapping
