@@ -7,5 +7,7 @@ class RunsConfig(AppConfig):
     def ready(self) -> None:
         from runs.actions.renaming import follow_renaming
         from workspaces.actions.renaming import renamed
+        from workspaces.credentials import usage
 
         renamed.connect(follow_renaming)
+        usage.register("runs.credentials")

@@ -12,9 +12,9 @@ from runs.failures import Failure
 from runs.models import Run
 from runs.models.settings import Settings
 from runs.variables.hiding import Hidden
+from workspaces.credentials.sealing import Unreadable, unseal
 from workspaces.models import Credential
 from workspaces.redaction import Redactor
-from workspaces.sealing import Unreadable, unseal
 
 CREDENTIAL_FIELDS = ("model_credential", "github_credential", "search_credential", "ssh_credential")
 

@@ -9,9 +9,9 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from workspaces.credentials.sealing import digest
 from workspaces.errors import NotFound
 from workspaces.models import ApiToken, Membership, Owned, Role, User, Workspace
-from workspaces.sealing import digest
 
 OwnedModel = TypeVar("OwnedModel", bound=Owned)
 

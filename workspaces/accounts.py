@@ -20,9 +20,9 @@ from django.urls import Resolver404, resolve, reverse
 
 from workspaces.actions.email_proof import reclaim_account
 from workspaces.actions.invitations import find_invitation, sign_up
+from workspaces.credentials.sealing import Unreadable, seal, unseal
 from workspaces.errors import Refusal
 from workspaces.models import User
-from workspaces.sealing import Unreadable, seal, unseal
 
 logger = logging.getLogger(__name__)
 

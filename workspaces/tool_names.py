@@ -6,8 +6,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from workspaces.credentials.providers import DOCUMENTS, TOOL_ALIASES
 from workspaces.models import Credential, Workspace
-from workspaces.providers import DOCUMENTS, TOOL_ALIASES
 
 BUILT_IN = (*TOOL_ALIASES, DOCUMENTS)
 

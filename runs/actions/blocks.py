@@ -19,9 +19,9 @@ from runs.variables.hiding import (
 )
 from workspaces.actions.audit import audit
 from workspaces.actions.rows import lock, unique
+from workspaces.credentials.sealing import seal
 from workspaces.errors import Invalid
 from workspaces.models import Membership, Role
-from workspaces.sealing import seal
 from workspaces.validation import Input, Name, parse
 
 # A secret is good for one destination. These settings choose that destination.

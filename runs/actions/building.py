@@ -20,10 +20,10 @@ from runs.sandboxes import provisioning
 from runs.variables.hiding import hide_settings
 from runs.variables.recognition import without_evident_secrets
 from workspaces import tool_names
+from workspaces.credentials.sealing import seal
 from workspaces.errors import Invalid
 from workspaces.models import Membership, Skill, Workspace
 from workspaces.redaction import Labelled
-from workspaces.sealing import seal
 from workspaces.validation import parse
 
 _HINTS = {

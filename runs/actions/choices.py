@@ -8,9 +8,9 @@ from runs.agent import catalog
 from runs.models.records import ModelSpec
 from runs.models.settings import Secrets, Settings
 from runs.modes import mode_named
+from workspaces.credentials.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE, SEARCH_PROVIDERS
 from workspaces.errors import Invalid
 from workspaces.models import Credential, Workspace
-from workspaces.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE, SEARCH_PROVIDERS
 
 
 def check_provider(provider: str) -> None:

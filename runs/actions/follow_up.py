@@ -19,9 +19,9 @@ from runs.modes import follow
 from runs.modes.babysit.stopping import is_babysitting
 from runs.variables.hiding import Hidden
 from runs.waking import wake
+from workspaces.credentials.sealing import unseal
 from workspaces.errors import Conflict
 from workspaces.models import Membership, Role, Skill
-from workspaces.sealing import unseal
 from workspaces.validation import Input, parse
 
 

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
 from uuid import UUID
 
 from runs.agent.catalog import providers_of
 from runs.models import Block
 from runs.models.settings import Settings
 from runs.modes import all_modes
+from workspaces.credentials.usage import Dependent
 from workspaces.models import Credential, Workspace
 from workspaces.tool_names import UnknownTool, look_up
 
@@ -24,23 +24,13 @@ _TYPED_INSTEAD = {
 }
 
 
-class Dependent(NamedTuple):
-    block: Block
-    by_name: bool  # otherwise it takes whichever is the default
-
-
 def find_dependents(workspace: Workspace) -> dict[UUID, list[Dependent]]:
-    """By the credential's id. Any id may be looked up."""
     keyring, found = _Keyring(workspace), defaultdict(list)
     for block in Block.objects.filter(workspace=workspace).order_by("name"):
         for credential, by_name in dict(keyring.used_by(block)).items():
             if credential:
-                found[credential.pk].append(Dependent(block, by_name))
+                found[credential.pk].append(Dependent(block.pk, block.name, by_name))
     return found
-
-
-def dependents_of(credential: Credential) -> list[Dependent]:
-    return find_dependents(credential.workspace)[credential.pk]
 
 
 class _Keyring:

@@ -1,3 +1,3 @@
-from runs.admin import credentials, runs
+from runs.admin import runs
 
-__all__ = ["credentials", "runs"]
+__all__ = ["runs"]

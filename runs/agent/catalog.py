@@ -8,8 +8,8 @@ from typing import Any
 from django.conf import settings
 
 from runs.models.records import ModelSpec, Price
+from workspaces.credentials.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE
 from workspaces.models import CustomModel, Workspace
-from workspaces.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE
 
 _TRAITS = ("reasoning", "input", "inputLimits", "thinkingLevelMap", "compat", "promptCache")
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from runs.db import prepared
 from runs.keys import load_secrets
 from runs.models import Attempt, Run
-from workspaces.sealing import digest
+from workspaces.credentials.sealing import digest
 
 _LATE_UPLOADS = timedelta(minutes=10)
 _MOST_REMEMBERED = 200

@@ -15,7 +15,7 @@ from runs.gateway import inspection
 from runs.gateway.dialects import Dialect, Json
 from runs.models import ModelCall
 from runs.models.records import ModelSpec
-from workspaces.providers import OPENAI_COMPATIBLE
+from workspaces.credentials.providers import OPENAI_COMPATIBLE
 
 # What the model reads besides the messages, in any of the dialects.
 _PREAMBLE = ("system", "instructions", "systemInstruction", "tools")

@@ -1,7 +1,7 @@
 from django.db import models
 
+from workspaces.credentials.sealing import Unreadable, unseal
 from workspaces.models import Owned
-from workspaces.sealing import Unreadable, unseal
 
 
 class Block(Owned):

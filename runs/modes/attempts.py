@@ -19,7 +19,7 @@ from runs.models.heartbeat import lease
 from runs.sandboxes import hibernation, lifetime, provisioning, spares
 from runs.sandboxes.registry import capabilities_of
 from runs.trace.events import note
-from workspaces.sealing import digest, new_token
+from workspaces.credentials.sealing import digest, new_token
 
 # While its machine lives, a short silence is no sign of a runner's death. It may be short of CPU,
 # or its call may be stuck on the internet or at a web process that is still starting.

@@ -15,11 +15,11 @@ from runs.notifications.models import TEST, Notification, Notifier, Occasion
 from runs.notifications.senders import PROVIDERS
 from workspaces.actions.audit import audit
 from workspaces.actions.rows import lock, unique
+from workspaces.credentials.sealing import seal
 from workspaces.errors import Conflict, Invalid
 from workspaces.mail_addresses import parse_mailbox
 from workspaces.models import Credential, Membership, Role
 from workspaces.outbound import check_base_url
-from workspaces.sealing import seal
 from workspaces.validation import Input, Name, parse
 
 FIELDS_OF = {

@@ -13,9 +13,9 @@ from runs.agent.tools.workspace.slack import SlackMessage
 from runs.notifications.models import Notification, Notifier
 from runs.notifications.wording import put_in_words
 from workspaces import signing
+from workspaces.credentials.sealing import Unreadable, unseal
 from workspaces.models import Credential
 from workspaces.outbound import new_client
-from workspaces.sealing import Unreadable, unseal
 
 SECONDS = 20
 

@@ -19,8 +19,8 @@ from runs.models import Question
 from runs.notifications import mail, senders
 from runs.notifications.models import BACKOFF_SECONDS, TEST, Notification, Notifier
 from runs.notifications.outbox import wake_notifier
+from workspaces.credentials.sealing import Unreadable, unseal
 from workspaces.redaction import Redactor
-from workspaces.sealing import Unreadable, unseal
 
 logger = logging.getLogger(__name__)
 

@@ -21,10 +21,10 @@ from runs.workflows.models import Workflow
 from workspaces.access import access
 from workspaces.actions.audit import audit
 from workspaces.actions.rows import lock, unique
+from workspaces.credentials.sealing import seal
 from workspaces.errors import Conflict, Invalid, NotFound
 from workspaces.models import Membership, Role
 from workspaces.redaction import REDACTED
-from workspaces.sealing import seal
 from workspaces.validation import parse
 
 Target = TypeVar("Target", Block, Workflow)

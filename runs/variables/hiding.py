@@ -10,9 +10,9 @@ from typing import Any, Self
 
 from runs.models.settings import Settings
 from runs.variables.recognition import examine
+from workspaces.credentials.sealing import Unreadable, seal, unseal
 from workspaces.errors import Invalid
 from workspaces.redaction import REDACTED, Labelled, Redactor
-from workspaces.sealing import Unreadable, seal, unseal
 from workspaces.validation import Record, parse
 
 _COMMANDS = ("setupCommand", "verifyCommand")

@@ -15,10 +15,10 @@ from runs.views.forms.block import BlockForm
 from runs.views.forms.block_input import InputForm
 from runs.views.forms.context import first_settings, form_context
 from workspaces.access import access
+from workspaces.credentials.sealing import unseal
 from workspaces.errors import Conflict
 from workspaces.models import Role
 from workspaces.paging import by_name
-from workspaces.sealing import unseal
 from workspaces.views.forms import submitted
 from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
 

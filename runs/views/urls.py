@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from runs.forges.github import app_pages
 from runs.views import blocks, conversations, inbox, new
 from runs.views.run_page import detail, result, talking
 
@@ -36,6 +37,7 @@ urlpatterns = [
     path(_CONVERSATIONS, conversations.list_conversations, name="conversations"),
     path(f"{_CONVERSATIONS}/<uuid:id>", conversations.show_conversation, name="conversation"),
     path(f"{_CONVERSATIONS}/<uuid:id>/messages", conversations.send, name="conversation_messages"),
-    path("", include("runs.views.keys.urls")),
+    path("w/<slug:slug>/keys/github-app", app_pages.create_app, name="create_github_app"),
+    path("w/<slug:slug>/keys/github-app/created", app_pages.receive_app, name="receive_github_app"),
     path("", include("runs.views.dashboard.urls")),
 ]

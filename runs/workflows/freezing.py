@@ -9,9 +9,9 @@ from runs.variables.hiding import hide_settings, require_secrets
 from runs.workflows.definition import at, check_step, merge, terms_of
 from runs.workflows.models import StepRun, Workflow, WorkflowStep
 from runs.workflows.values import items_of
+from workspaces.credentials.sealing import seal
 from workspaces.errors import Invalid
 from workspaces.models import Membership
-from workspaces.sealing import seal
 
 # Whatever an earlier step puts into these, the other settings are no more or less valid for it.
 _INDEPENDENT = {

@@ -27,9 +27,9 @@ from runs.workflows.models import StepItem, StepRun, WorkflowRun
 from runs.workflows.outputs import view_workflow_run
 from runs.workflows.values import items_of, loop_values, values_before
 from workspaces.access import access_workspace
+from workspaces.credentials.sealing import unseal
 from workspaces.errors import Forbidden, NotFound, Refusal
 from workspaces.models import Membership
-from workspaces.sealing import unseal
 from workspaces.validation import parse
 
 logger = logging.getLogger(__name__)

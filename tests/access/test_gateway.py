@@ -7,7 +7,7 @@ from django.utils import timezone
 from pullsmith_wire.protocol import PREFIX
 from runs.models import Attempt, Work
 from tests.access.rules import GATEWAY
-from workspaces.sealing import digest, new_token
+from workspaces.credentials.sealing import digest, new_token
 
 LATE_UPLOADS = ("/events", "/work")
 

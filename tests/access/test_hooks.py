@@ -7,7 +7,7 @@ from tests.access.rule import ASKED_TO_SIGN_IN
 from tests.access.rules import HOOKS
 from tests.access.scene import Scene
 from tests.workspaces.samples import SECRET
-from workspaces.actions.credentials import create_credential
+from workspaces.credentials.actions import create_credential
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from pullsmith_demo.github import Webhook
 from tests.babysit.scenes import babysit, counters, new_pull, until_watching
 from tests.support.team import make_owner
-from workspaces.actions.credentials import create_credential
+from workspaces.credentials.actions import create_credential
 
 SECRET = "a-secret-that-github-shares"
 

@@ -14,8 +14,8 @@ from runs.gateway import inspection
 from runs.gateway.dialects import ANTHROPIC, DIALECTS
 from runs.models.records import ModelSpec
 from tests.support.team import make_owner
+from workspaces.credentials.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE
 from workspaces.models import CustomModel
-from workspaces.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE
 
 
 class Sent(NamedTuple):

@@ -14,7 +14,7 @@ from tests.admin.pages import page, save, signed_in
 from tests.api.client import problems
 from tests.support.team import make_member, make_owner, unique
 from tests.workspaces.samples import everything_stored, new_signing_key
-from workspaces.actions.credentials import change_credential, create_credential, delete_credential
+from workspaces.credentials.actions import change_credential, create_credential, delete_credential
 from workspaces.models import Credential
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from pullsmith_demo.server import Server
-from runs.actions.key_checks.providers import models_url
+from runs.agent.key_checks import models_url
 from tests.admin.pages import bulk, signed_in
 from tests.api.client import problems
 from tests.standins.search import Error

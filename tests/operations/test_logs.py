@@ -5,8 +5,8 @@ import pytest
 
 from pullsmith.logs import Formatter
 from runs.log_context import about
+from workspaces.credentials.sealing import new_token
 from workspaces.redaction import Redactor
-from workspaces.sealing import new_token
 
 
 def line(message, *, as_json=False, error=None):

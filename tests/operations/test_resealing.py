@@ -4,9 +4,9 @@ from allauth.mfa.totp.internal.auth import TOTP
 
 from runs.models import Block
 from tests.operations.rows import add_run
+from workspaces.credentials.resealing import reseal_all, sealed_columns
+from workspaces.credentials.sealing import seal, unseal
 from workspaces.models import Credential
-from workspaces.resealing import reseal_all, sealed_columns
-from workspaces.sealing import seal, unseal
 
 
 def test_it_finds_every_sealed_column():

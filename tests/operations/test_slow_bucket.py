@@ -11,7 +11,7 @@ from pullsmith_wire.protocol import PREFIX
 from tests.support.balancer import Balancer
 from tests.support.scripts import DONE, WRITE_NOTES, Gate
 from tests.support.team import Team, eventually
-from workspaces.sealing import digest, new_token
+from workspaces.credentials.sealing import digest, new_token
 
 UPLOADS = 20  # more than the web process has threads for the database
 

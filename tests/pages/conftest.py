@@ -53,7 +53,7 @@ def home(client, owner):
 
 @pytest.fixture
 def keys(owner):
-    from workspaces.actions.credentials import create_credential
+    from workspaces.credentials.actions import create_credential
 
     return [
         create_credential(

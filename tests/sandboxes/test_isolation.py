@@ -42,7 +42,7 @@ def everything_in_the_database():
 
 
 def test_an_agent_that_searches_finds_no_secret(team):
-    from workspaces.sealing import digest
+    from workspaces.credentials.sealing import digest
 
     run = team.run(bash(SEARCH), DONE, githubToken=team.github_token)
 

@@ -18,7 +18,7 @@ from tests.support.ready_database import with_database
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash, changes_in
 from tests.support.server import Server, free_port, scratch_dir
 from tests.support.team import FILES, Team
-from workspaces.sealing import new_token
+from workspaces.credentials.sealing import new_token
 
 RUN_TOKEN = re.compile(r"(?<![\w-])run_[\w-]{43}(?![\w-])")
 LOOK_AROUND = "command -v sudo > /dev/null && sudo -n true 2>&- && echo sudo; ls /opt; id -un"

@@ -13,7 +13,7 @@ from runs.triggers.models import Trigger
 from runs.triggers.tasks import work
 from tests.support.team import FILES, unique
 from tests.triggers.signing import SECRET, signed
-from workspaces.actions.credentials import create_credential
+from workspaces.credentials.actions import create_credential
 
 ALICE, OUTSIDER = "alice", "passer-by"
 PUSHES = ["pull_opened", "pull_updated"]

@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from runs.triggers.actions import change_trigger
 from tests.triggers.desk import ALICE, PUSHES
-from workspaces.actions.credentials import create_credential
+from workspaces.credentials.actions import create_credential
 
 EVERYTHING = ["label", "mention", *PUSHES]
 

@@ -22,7 +22,7 @@ from tests.variables.samples import (
 )
 from tests.workflows.desk import finish
 from tests.workspaces.samples import TASK, add_github_token, add_key, everything_stored
-from workspaces.resealing import reseal_all
+from workspaces.credentials.resealing import reseal_all
 
 LOGIN = f"npm config set _authToken {TOKEN} && npm ci"
 

@@ -7,7 +7,7 @@ from runs.workflows import progress, tasks
 from runs.workflows.models import StepRun, WorkflowRun
 from tests.workflows.desk import Desk, finish
 from tests.workspaces.samples import SECRET, everything_stored
-from workspaces.sealing import unseal
+from workspaces.credentials.sealing import unseal
 
 
 def test_outputs_are_filled_in_once_and_quoted_in_a_command(desk):

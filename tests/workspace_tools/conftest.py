@@ -19,7 +19,7 @@ def tracker(tool_servers):
 @pytest.fixture
 def connect(owner, settings, tool_servers):
     """Stores a tool's credential, which this process may then use."""
-    from workspaces.actions.credentials import create_credential
+    from workspaces.credentials.actions import create_credential
 
     settings.ALLOW_HOSTS = tool_servers.hosts
     return lambda far_side, **changes: create_credential(owner, far_side.credential(**changes))

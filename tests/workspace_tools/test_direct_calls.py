@@ -18,7 +18,7 @@ from tests.support.scripts import Gate
 from tests.support.team import RunHandle, eventually
 from tests.workspaces.samples import add_key
 from workspaces.actions.denied_tools import deny_tools
-from workspaces.sealing import digest, new_token
+from workspaces.credentials.sealing import digest, new_token
 
 HELLO = {"channel": "#dev", "text": "Hello"}
 TICKET = {"ticket": {"title": "New"}}

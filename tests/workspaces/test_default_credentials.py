@@ -3,7 +3,7 @@ from functools import partial
 from tests.support.team import make_owner
 from tests.workspaces.samples import OTHER_SECRET, add_key
 from tests.workspaces.together import at_once
-from workspaces.actions.credentials import change_credential, delete_credential
+from workspaces.credentials.actions import change_credential, delete_credential
 
 
 def defaults(owner):

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.workspaces.samples import OTHER_SECRET, SECRET, add_key, everything_stored
-from workspaces.actions.credentials import change_credential
-from workspaces.sealing import Unreadable
+from workspaces.credentials.actions import change_credential
+from workspaces.credentials.sealing import Unreadable
 
 
 def test_a_secret_is_encrypted_at_rest(owner):

@@ -16,10 +16,10 @@ from workspaces.actions.audit import audit
 from workspaces.actions.members import add_member, require_say_over
 from workspaces.actions.onboarding import checked_email
 from workspaces.actions.rows import unique
+from workspaces.credentials.sealing import digest, new_token
 from workspaces.errors import Conflict, Forbidden, NotFound
 from workspaces.mail import try_to_mail
 from workspaces.models import Invitation, Membership, Role, User
-from workspaces.sealing import digest, new_token
 from workspaces.validation import Input, parse
 
 LIFETIME = timedelta(days=7)

@@ -6,9 +6,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from workspaces.actions.audit import audit
+from workspaces.credentials.sealing import digest, new_token
 from workspaces.errors import Invalid
 from workspaces.models import ApiToken, Membership, Role
-from workspaces.sealing import digest, new_token
 
 
 @transaction.atomic

@@ -4,8 +4,9 @@ from django.contrib import admin
 
 from workspaces.admin import audit, invitations, members, policy, skills, tokens, users
 from workspaces.admin.writing import ActionAdmin
+from workspaces.credentials import admin as credentials
 
-__all__ = ["audit", "invitations", "members", "policy", "skills", "tokens", "users"]
+__all__ = ["audit", "credentials", "invitations", "members", "policy", "skills", "tokens", "users"]
 
 
 def discover() -> None:

@@ -13,7 +13,7 @@ from workspaces.admin.forms import ActionForm
 from workspaces.admin.writing import user_of
 from workspaces.models import CustomModel, User, Workspace
 from workspaces.views.policy import ci_approval_field
-from workspaces.views.tool_forms import DeniedToolsField
+from workspaces.views.tools import DeniedToolsField
 
 
 class PolicyForm(ActionForm):

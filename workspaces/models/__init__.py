@@ -1,8 +1,7 @@
+from workspaces.credentials.models import Credential, GitHubInstallation, InstallationToken
 from workspaces.models.audit import AuditEntry
-from workspaces.models.credential import Credential
 from workspaces.models.custom_model import CustomModel
 from workspaces.models.document import Document, Passage
-from workspaces.models.github_app import GitHubInstallation, InstallationToken
 from workspaces.models.invitation import Invitation
 from workspaces.models.known_host import KnownHost
 from workspaces.models.skill import Skill

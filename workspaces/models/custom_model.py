@@ -1,8 +1,8 @@
 from django.core.validators import MinValueValidator
 from django.db import models
 
+from workspaces.credentials.providers import MODEL_PROVIDERS
 from workspaces.models.workspace import Owned
-from workspaces.providers import MODEL_PROVIDERS
 
 THINKS = "The run's thinking level is sent to it."
 READS_IMAGES = "Screenshots and image files are sent to it."

@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, QueryDict
+from pydantic.alias_generators import to_snake
 
 from workspaces.errors import Refusal
 from workspaces.text_files import tidy
@@ -65,3 +66,8 @@ class SecretArea(forms.Textarea):
 
 def submitted(request: HttpRequest) -> QueryDict | None:
     return request.POST if request.method == "POST" else None
+
+
+def saved_values(form: type[forms.Form], row: object) -> dict[str, Any]:
+    names = (name for name in form.base_fields if hasattr(row, to_snake(name)))
+    return {name: getattr(row, to_snake(name)) for name in names}

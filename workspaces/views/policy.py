@@ -9,12 +9,11 @@ from django.shortcuts import redirect, render
 
 from workspaces.access import access
 from workspaces.actions import policy as actions
+from workspaces.credentials.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE
 from workspaces.models import CustomModel, Role
 from workspaces.models.custom_model import READS_IMAGES, THINKS
-from workspaces.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE
-from workspaces.views.forms import ActionForm, submitted
+from workspaces.views.forms import ActionForm, saved_values, submitted
 from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
-from workspaces.views.key_forms import saved_values
 
 _PRICE = "USD per million tokens."
 

@@ -1,5 +1,6 @@
 """What a Local Dev run can reach beyond its repository, and what the workspace denies it."""
 
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -16,7 +17,23 @@ from workspaces.paging import by_name
 from workspaces.tool_names import Choice, tool_credentials
 from workspaces.views.forms import ActionForm, submitted
 from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
-from workspaces.views.tool_forms import DenyListForm
+
+
+class DeniedToolsField(forms.Field):
+    def __init__(self, widget: forms.Widget) -> None:
+        hint = "One on each line: slack, email, documents, the name of a tool, or NAME/TOOL."
+        super().__init__(label="Denied tools", required=False, widget=widget, help_text=hint)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> list[str]:
+        lines = (value or "").replace(",", "\n").splitlines()
+        return [line.strip() for line in lines if line.strip()]
+
+
+class DenyListForm(ActionForm):
+    deniedTools = DeniedToolsField(forms.Textarea({"rows": 3}))  # noqa: N815
 
 
 class UploadForm(ActionForm):

@@ -56,4 +56,5 @@ urlpatterns = [
     path("invitations/<str:secret>", joining.invitation, name="invitation"),
     path("workspaces/new", joining.new_workspace, name="new_workspace"),
     path("w/<slug:slug>/", include([*_team, *_settings, *_skills])),
+    path("w/<slug:slug>/", include("workspaces.credentials.urls")),
 ]

@@ -4,11 +4,11 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from workspaces.actions.credentials import create_credential
+from workspaces.credentials.actions import create_credential
+from workspaces.credentials.forms import CredentialForm, GitHubTokenForm, ModelKeyForm
 from workspaces.models import Credential, Membership, Role
 from workspaces.views.forms import submitted
 from workspaces.views.guard import FORM, Visit, workspace_page
-from workspaces.views.key_forms import CredentialForm, GitHubTokenForm, ModelKeyForm
 
 _NEEDED = {"model": ModelKeyForm, "github": GitHubTokenForm}
 

@@ -15,7 +15,7 @@ _VARIABLE = "PULLSMITH_ENCRYPTION_KEYS"
 
 def run(arguments: Namespace) -> None:
     with opened():
-        from workspaces.resealing import reseal_all
+        from workspaces.credentials.resealing import reseal_all
 
         is_generated = not environment.text(_VARIABLE)
         if is_generated:

@@ -5,11 +5,11 @@ from django.conf import settings
 from pullsmith.install import database
 from pullsmith.install.doctor import Finding, Report, Verdict
 from pullsmith_wire.protocol import Trial
-from runs.actions import key_checks
 from runs.failures import Failure
 from runs.models import Sandbox
 from runs.sandboxes import provisioning
 from runs.sandboxes.providers.rented import UNREACHABLE
+from workspaces.credentials import checks
 from workspaces.models import Credential, Workspace
 
 _KEYS = {Credential.Kind.MODEL: "model key", Credential.Kind.GITHUB: "github token"}
@@ -72,7 +72,7 @@ def _credentials(kind: Credential.Kind, workspace: str | None, repo: str) -> Rep
     stored = Credential.objects.filter(kind=kind).order_by("workspace__slug", "name")
     chosen = stored.filter(workspace__slug=workspace) if workspace else stored
     for credential in chosen.select_related("workspace"):
-        result = key_checks.judge_credential(credential, key_checks.Trial(repo=repo, repo_path=""))
+        result = checks.judge_credential(credential, checks.Trial(repo=repo, repo_path=""))
         detail = f"{credential.workspace.slug}/{credential.name}: {result.message}"
         yield _KEYS[kind], Finding(Verdict.OK if result.works else Verdict.FAIL, detail)
     if not chosen.exists():

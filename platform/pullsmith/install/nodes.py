@@ -14,7 +14,7 @@ from runs.failures import Failure
 from runs.models.host import Host
 from runs.sandboxes import provisioning
 from runs.storage import stored_files
-from workspaces.sealing import fingerprint
+from workspaces.credentials.sealing import fingerprint
 
 logger = logging.getLogger(__name__)
 

@@ -1,5 +1,7 @@
 """Django itself: apps, middleware, templates, files and logs."""
 
+from importlib.resources import files
+
 from pullsmith import environment
 from pullsmith.install import storage
 from pullsmith.settings.install import ASSETS, HOST_ID
@@ -53,7 +55,7 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000  # The export form has one for each block a
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [ASSETS / "templates"],
+        "DIRS": [ASSETS / "templates", files("workspaces.credentials") / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [

@@ -18,7 +18,7 @@ from pydantic.alias_generators import to_camel
 
 from pullsmith.web.json_output import Renderer
 from pullsmith.web.openapi import DESCRIPTION, Document
-from runs.api import blocks, conversations, credentials, events, models, questions, runs, usage
+from runs.api import blocks, conversations, events, models, questions, runs, usage
 from runs.notifications import api as notifiers
 from runs.triggers import api as triggers
 from runs.workflows import api as workflows
@@ -33,6 +33,7 @@ from workspaces.api import (
     skills,
     tokens,
 )
+from workspaces.credentials import api as credentials
 from workspaces.errors import Invalid, NotFound, Refusal
 from workspaces.validation import describe_errors
 

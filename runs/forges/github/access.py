@@ -7,8 +7,8 @@ from runs.forges.github.app import installation_on, installation_token, retire_t
 from runs.forges.github.transport import Json, Refused, json_of, send
 from runs.keys import github_token, stored_secret
 from runs.models import Run
+from workspaces.credentials.sealing import digest
 from workspaces.models import Credential
-from workspaces.sealing import digest
 
 
 @dataclass(frozen=True)

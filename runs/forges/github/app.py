@@ -14,9 +14,8 @@ from django.utils import timezone
 from runs.failures import Failure
 from runs.forges.github.transport import Json, Refused, Unauthorized, json_of, send
 from runs.keys import stored_secret
-from workspaces.models import Credential, GitHubInstallation
-from workspaces.models.github_app import InstallationToken
-from workspaces.sealing import seal
+from workspaces.credentials.sealing import seal
+from workspaces.models import Credential, GitHubInstallation, InstallationToken
 
 _LONGEST_USE = timedelta(minutes=10)  # a push may take this long
 _REDACTED_FOR = timedelta(hours=1)  # after it has expired

@@ -9,8 +9,8 @@ from django.views.decorators.http import require_POST
 from runs.triggers.deliveries import accept_delivery
 from runs.triggers.hooks.signatures import answering_refusals, payload_of, require_signature
 from runs.triggers.models import Kind, Trigger
+from workspaces.credentials.sealing import unseal
 from workspaces.errors import NotFound
-from workspaces.sealing import unseal
 
 
 @csrf_exempt

@@ -3,8 +3,8 @@
 from pullsmith_wire.protocol import BROWSER, PUBLISH
 from runs.modes import mode_choices, mode_named
 from runs.sandboxes import provisioning
+from workspaces.credentials.providers import DOCUMENTS, MODEL_PROVIDERS, SEARCH_PROVIDERS
 from workspaces.models import Credential, Skill, Workspace
-from workspaces.providers import DOCUMENTS, MODEL_PROVIDERS, SEARCH_PROVIDERS
 from workspaces.tool_names import Choice, tool_credentials
 
 Choices = list[tuple[str, str]]

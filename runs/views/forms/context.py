@@ -9,8 +9,8 @@ from runs.models.records import ModelSpec
 from runs.models.settings import DEFAULT_MODEL
 from runs.sandboxes import provisioning
 from runs.views.forms.choices import usable_modes
+from workspaces.credentials.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE
 from workspaces.models import Credential, Workspace
-from workspaces.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE
 
 
 def form_context(workspace: Workspace) -> dict[str, Any]:

@@ -18,10 +18,10 @@ from runs.workflows.transfer.bundle import (
     StepEntry,
     WorkflowEntry,
 )
+from workspaces.credentials.sealing import Unreadable, unseal
 from workspaces.errors import Refusal
 from workspaces.models import Credential, Workspace
 from workspaces.redaction import Redactor
-from workspaces.sealing import Unreadable, unseal
 
 # A little less than a request may have, so that whatever is exported can be imported again.
 _LARGEST_FILE = 2_000_000

@@ -24,8 +24,8 @@ from pullsmith.install import home, nodes
 from pullsmith.install.backups import FILES, MANIFEST, TABLES, Manifest, tables
 from runs.models import Sandbox
 from runs.models.host import Host
+from workspaces.credentials.resealing import reseal_all
 from workspaces.models import User, Workspace
-from workspaces.resealing import reseal_all
 
 _DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error, tarfile.TarError, ValueError)
 

@@ -14,7 +14,7 @@ from pullsmith_wire.text import shorten
 from runs.agent.tools.base import ToolError
 from runs.keys import Key
 from workspaces import outbound
-from workspaces.providers import SEARCH_PROVIDERS
+from workspaces.credentials.providers import SEARCH_PROVIDERS
 from workspaces.redaction import Redactor
 
 Json = dict[str, Any]

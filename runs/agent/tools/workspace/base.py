@@ -7,8 +7,8 @@ import httpx
 
 from pullsmith_wire.addresses import AddressRefused
 from runs.agent.tools.base import Arguments, ToolError
+from workspaces.credentials.sealing import Unreadable
 from workspaces.models import Credential
-from workspaces.sealing import Unreadable
 
 SECONDS = 60  # for one call, from connecting to the answer
 

@@ -14,8 +14,8 @@ from runs.agent.tools.workspace.mcp_tools import call_tool
 from runs.agent.tools.workspace.slack import SlackMessage
 from runs.db.threads import in_database
 from runs.models import OfferedTool, Run
+from workspaces.credentials.providers import DOCUMENTS
 from workspaces.models import Credential
-from workspaces.providers import DOCUMENTS
 from workspaces.tool_names import Choice
 from workspaces.validation import parse
 

@@ -4,9 +4,9 @@ from runs.agent.tools.base import ToolError
 from runs.agent.tools.workspace import mail, mcp_tools, slack
 from runs.db.threads import outside_database
 from runs.failures import Failure
+from workspaces.credentials.sealing import Unreadable
 from workspaces.models import Credential
 from workspaces.redaction import Redactor
-from workspaces.sealing import Unreadable
 
 _CHECKS = {"slack": slack.check, "smtp": mail.check, "mcp": mcp_tools.check}
 _LONGEST_VERDICT = 1000

@@ -7,14 +7,14 @@ from django.http import HttpRequest
 from pydantic.alias_generators import to_camel
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldBooleanSwitchWidget
 
-from runs.actions.key_checks import try_credential
-from runs.actions.key_dependents import dependents_of
-from runs.views.keys.showing import hook_url
-from workspaces.actions.credentials import change_credential, create_credential, delete_credential
 from workspaces.admin.base import WorkspaceAdmin
 from workspaces.admin.forms import ActionForm, secret_field
+from workspaces.credentials.actions import change_credential, create_credential, delete_credential
+from workspaces.credentials.checks import try_credential
+from workspaces.credentials.providers import PROVIDERS_BY_KIND
+from workspaces.credentials.usage import dependents_of
+from workspaces.credentials.views import hook_url
 from workspaces.models import Credential
-from workspaces.providers import PROVIDERS_BY_KIND
 
 _SSH = ["private_key", "passphrase", "base_url"]
 _TOOL = ["username", "sender", "waives_approval", "is_default"]
@@ -99,7 +99,7 @@ class CredentialAdmin(WorkspaceAdmin):
 
     @admin.display(description="Blocks that depend on it")
     def blocks(self, credential: Credential) -> str:
-        return ", ".join(one.block.name for one in dependents_of(credential)) or "None"
+        return ", ".join(one.name for one in dependents_of(credential)) or "None"
 
     @admin.display(description="Payload URL")
     def payload_url(self, credential: Credential) -> str:

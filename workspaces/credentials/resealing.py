@@ -10,7 +10,7 @@ from django.apps import apps
 from django.db import transaction
 from django.db.models import Model, QuerySet
 
-from workspaces.sealing import Unreadable, reseal
+from workspaces.credentials.sealing import Unreadable, reseal
 
 Renew = Callable[[Any], Any]
 

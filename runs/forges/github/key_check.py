@@ -4,17 +4,14 @@ from contextlib import suppress
 
 from django.contrib.humanize.templatetags.humanize import naturaltime
 
-from runs.actions.pasted import full_name
 from runs.failures import Failure
 from runs.forges.github.app import ask_as_app, claim_installation
 from runs.forges.github.client import Client, Json, Refused
 from runs.forges.github.manifest import PERMISSIONS, installation_page
-from workspaces.errors import Invalid
 from workspaces.models import Credential
 
 
-def check_github(credential: Credential, repo: str) -> str:
-    repository = _repository_in(repo) if repo else ""
+def check_github(credential: Credential, repository: str) -> str:
     github = Client.using(credential, repository)
     found = _check_app(credential) if credential.is_app else f"The token is {github.login()}'s."
     return f"{found} {_check_repository(github, repository)}" if repository else found
@@ -29,13 +26,6 @@ def check_webhook(credential: Credential) -> str:
             "webhook's page on GitHub, then test again.",
         )
     return f"A delivery signed with it arrived {naturaltime(credential.last_used_at)}."
-
-
-def _repository_in(pasted: str) -> str:
-    try:
-        return full_name(pasted)
-    except ValueError as problem:
-        raise Invalid({"repo": str(problem)}) from None
 
 
 def _check_app(credential: Credential) -> str:

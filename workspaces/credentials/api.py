@@ -3,13 +3,13 @@ from uuid import UUID
 
 from ninja import Router, Status
 
-from runs.actions.key_checks import Trial, Verdict, try_credential
-from runs.actions.key_dependents import dependents_of
 from workspaces.access import access
-from workspaces.actions import credentials as actions
 from workspaces.api.auth import ADMIN, MEMBER, Caller, Slug
 from workspaces.api.bodies import body_of, takes
 from workspaces.api.paging import Limit, Page, page_of, slice_of
+from workspaces.credentials import actions
+from workspaces.credentials.checks import Trial, Verdict, try_credential
+from workspaces.credentials.usage import dependents_of
 from workspaces.models import Credential
 from workspaces.validation import Record
 
@@ -103,5 +103,4 @@ def list_dependent_blocks(
 ) -> object:
     """List the blocks that name a credential, or that take it as the default."""
     found = dependents_of(access(request.auth, Credential, id))
-    views = [DependentView(id=block.pk, name=block.name, by_name=named) for block, named in found]
-    return slice_of(views, cursor, limit)
+    return slice_of(list(map(DependentView.of, found)), cursor, limit)

@@ -13,11 +13,16 @@ from pydantic.alias_generators import to_camel
 
 from pullsmith_wire.addresses import AddressRefused
 from pullsmith_wire.ssh_address import parse_target
+from workspaces.credentials.providers import (
+    DOCUMENTS,
+    OPENAI_COMPATIBLE,
+    PROVIDERS_BY_KIND,
+    TOOL_ALIASES,
+)
 from workspaces.errors import Invalid
 from workspaces.mail_addresses import parse_mailbox, parse_server
 from workspaces.models import Credential
 from workspaces.outbound import address_rule, check_base_url
-from workspaces.providers import DOCUMENTS, OPENAI_COMPATIBLE, PROVIDERS_BY_KIND, TOOL_ALIASES
 from workspaces.validation import check_token
 
 Check = Callable[[Any], Any]

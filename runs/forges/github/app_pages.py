@@ -14,13 +14,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.crypto import get_random_string
 
-from runs.actions.github_apps import store_created_app
+from runs.forges.github.app_actions import store_created_app
 from runs.forges.github.manifest import PERMISSIONS, creation_page, describe_app
 from runs.forges.github.transport import web_url
-from runs.views.keys.showing import hook_url
+from workspaces.credentials.views import hook_url
 from workspaces.errors import Conflict
 from workspaces.models import Role
 from workspaces.views.content_policy import POLICY
+from workspaces.views.forms import submitted
 from workspaces.views.guard import FORM, Visit, workspace_page
 
 _STATE_SECONDS = 2 * 3600  # an hour to fill in GitHub's form, and the code's own hour
@@ -43,8 +44,7 @@ class OwnerForm(forms.Form):
 
 @workspace_page(Role.ADMIN, FORM)
 def create_app(request: Visit) -> HttpResponse:
-    data = request.POST if request.method == "POST" else None
-    form = OwnerForm(data, initial={"webhook": _seems_reachable()})
+    form = OwnerForm(submitted(request), initial={"webhook": _seems_reachable()})
     if not form.is_valid():
         return render(request, "keys/create_app.html", {"form": form})
     response = render(request, "keys/send_manifest.html", _submission(request, **form.cleaned_data))

@@ -2,7 +2,7 @@ from itertools import count
 
 from runs.failures import Failure
 from runs.forges.github.manifest import collect_app, installation_page
-from workspaces.actions.credentials import create_credential
+from workspaces.credentials.actions import create_credential
 from workspaces.errors import Conflict
 from workspaces.models import Credential, Membership, Role
 

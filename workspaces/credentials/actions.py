@@ -11,10 +11,10 @@ from workspaces.actions.audit import audit
 from workspaces.actions.denied_tools import keep_denied
 from workspaces.actions.renaming import renamed
 from workspaces.actions.rows import unique
-from workspaces.credential_rules import Rules, rules_for
+from workspaces.credentials.rules import Rules, rules_for
+from workspaces.credentials.sealing import Unreadable, seal
 from workspaces.errors import Invalid, NotFound
 from workspaces.models import Credential, Membership, Role, Workspace
-from workspaces.sealing import Unreadable, seal
 from workspaces.validation import Input, Name, parse
 
 # A password may begin or end with a space. The rules of each kind trim what has none.

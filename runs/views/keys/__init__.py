@@ -1,1 +1,0 @@
-"""The pages of credentials. They are here because testing one takes what a run takes."""

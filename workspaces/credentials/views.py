@@ -1,0 +1,130 @@
+"""The Keys page, and the pages of one credential. None of them ever shows a stored secret."""
+
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from workspaces.access import access
+from workspaces.credentials import forms, usage
+from workspaces.credentials.actions import change_credential, create_credential, delete_credential
+from workspaces.credentials.checks import Verdict, try_credential
+from workspaces.errors import NotFound, Refusal
+from workspaces.models import Credential, KnownHost, Role, Workspace
+from workspaces.views.forms import submitted
+from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+
+_SECTIONS = {"providers": ("model", "search"), "github": ("github", "webhook"), "ssh": ("ssh",)}
+
+_FORMS: dict[str, type[forms.CredentialForm]] = {
+    "provider": forms.ProviderKeyForm,
+    "github": forms.TokenForm,
+    "github-app": forms.AppForm,
+    "webhook": forms.WebhookForm,
+    "ssh": forms.MachineForm,
+    "slack": forms.SlackForm,
+    "smtp": forms.EmailForm,
+    "mcp": forms.McpForm,
+}
+
+
+def hook_url(workspace: Workspace) -> str:
+    return settings.PUBLIC_URL + reverse("github_hook", args=[workspace.slug])
+
+
+@workspace_page(Role.VIEWER)
+def list_keys(request: Visit) -> HttpResponse:
+    workspace = request.actor.workspace
+    if not request.actor.has(Role.MEMBER):
+        return render(request, "keys/list.html")
+    stored = Credential.objects.filter(workspace=workspace).order_by("kind", "name")
+    dependents = usage.registered().find_dependents(workspace)
+    sections = {
+        section: [(key, len(dependents[key.pk])) for key in stored if key.kind in kinds]
+        for section, kinds in _SECTIONS.items()
+    }
+    hosts = KnownHost.objects.filter(workspace=workspace).order_by("host", "port")
+    return render(request, "keys/list.html", {**sections, "hosts": hosts})
+
+
+@workspace_page(Role.MEMBER)
+def show_key(request: Visit, id: UUID) -> HttpResponse:
+    return _key_page(request, access(request.actor, Credential, id))
+
+
+@workspace_page(Role.ADMIN, WRITE)
+def try_key(request: Visit, id: UUID) -> HttpResponse:
+    key = access(request.actor, Credential, id)
+    trial = {name: request.POST.get(name, "") for name in ("repo", "repoPath")}
+    try:
+        verdict = try_credential(request.actor, key, trial)
+    except Refusal as refusal:
+        verdict = Verdict(works=False, message=" ".join(refusal.fields.values()) or refusal.message)
+    if "HX-Request" in request.headers:
+        return render(request, "keys/verdict.html", {"verdict": verdict})
+    return _key_page(request, key, verdict)
+
+
+@workspace_page(Role.ADMIN, FORM)
+def add_key(request: Visit, sort: str = "provider") -> HttpResponse:
+    if sort not in _FORMS:
+        raise NotFound("There is no such type of key.")
+    form = _FORMS[sort](submitted(request))
+    if form.is_valid():
+        with form.showing_refusals():
+            return _back_to(request, create_credential(request.actor, form.credential()), "Added")
+    context = {"form": form, "sort": sort, "hook_url": hook_url(request.actor.workspace)}
+    return render(request, "keys/add.html", context)
+
+
+@workspace_page(Role.ADMIN, FORM)
+def edit_key(request: Visit, id: UUID) -> HttpResponse:
+    key = access(request.actor, Credential, id)
+    form, old_name = _form_for(request, key), key.name
+    if form.is_valid():
+        with form.showing_refusals():
+            change_credential(request.actor, key, form.changes())
+            return _back_to(request, key, "Saved")
+    return render(request, "keys/edit.html", {"form": form, "key": key, "name": old_name})
+
+
+@workspace_page(Role.ADMIN, FORM)
+def rotate_key(request: Visit, id: UUID) -> HttpResponse:
+    key = access(request.actor, Credential, id)
+    form = _form_for(request, key)
+    form.keep_only_secrets()
+    if form.is_valid() and not form.changes():
+        form.add_error("secret", "Enter the new one.")
+    if form.is_valid():
+        with form.showing_refusals():
+            change_credential(request.actor, key, form.changes())
+            return _back_to(request, key, "Rotated")
+    return render(request, "keys/rotate.html", {"form": form, "key": key})
+
+
+@workspace_page(Role.ADMIN, WRITE)
+def revoke_key(request: Visit, id: UUID) -> HttpResponse:
+    key = access(request.actor, Credential, id)
+    delete_credential(request.actor, key)
+    messages.success(request, f"Revoked {key} here. Its issuer may still accept it.")
+    listing = "tools" if key.kind == Credential.Kind.TOOL else "keys"
+    return redirect(listing, request.actor.workspace.slug)
+
+
+def _key_page(request: Visit, key: Credential, verdict: Verdict | None = None) -> HttpResponse:
+    context = {"key": key, "verdict": verdict, "dependents": usage.dependents_of(key)}
+    return render(request, "keys/key.html", context | {"hook_url": hook_url(key.workspace)})
+
+
+def _form_for(request: Visit, key: Credential) -> forms.CredentialForm:
+    sort = key.provider if key.kind == Credential.Kind.TOOL else key.kind
+    form = _FORMS.get("github-app" if key.is_app else sort, forms.ProviderKeyForm)
+    return form(submitted(request), key)
+
+
+def _back_to(request: Visit, key: Credential, done: str) -> HttpResponse:
+    messages.success(request, f"{done} {key}.")
+    return redirect("key", request.actor.workspace.slug, key.pk)
