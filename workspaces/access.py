@@ -61,7 +61,7 @@ def authenticate_token(secret: str, *, even_if_limited: bool = False) -> ApiToke
     token = live.select_related("user", "workspace").filter(digest=digest(secret)).first()
     if token and token.is_limited and not even_if_limited:
         return None
-    # To the minute, so that reading the API is not also a write each time.
+    # Use is recorded to the minute, so that reading the API is not also a write each time.
     if token and (token.last_used_at is None or now - token.last_used_at > timedelta(minutes=1)):
         ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
     return token

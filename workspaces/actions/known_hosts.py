@@ -16,7 +16,7 @@ class Acceptance(Input):
 
 @transaction.atomic
 def accept_host_key(actor: Membership, host: KnownHost, data: Mapping[str, Any]) -> None:
-    """By its fingerprint, because the host may have shown yet another since the admin looked."""
+    """It takes the fingerprint, because the host may have shown another key in the meantime."""
     actor.require(Role.ADMIN)
     checked = parse(Acceptance, data).fingerprint
     unchanged = KnownHost.objects.filter(pk=host.pk, offered_key=host.offered_key)

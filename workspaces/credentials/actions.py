@@ -10,10 +10,10 @@ from pydantic.alias_generators import to_camel
 from workspaces.actions.audit import audit
 from workspaces.actions.denied_tools import keep_denied
 from workspaces.actions.renaming import renamed
-from workspaces.actions.rows import unique
+from workspaces.actions.rows import lock, unique
 from workspaces.credentials.rules import Rules, rules_for
 from workspaces.credentials.sealing import Unreadable, seal
-from workspaces.errors import Invalid, NotFound
+from workspaces.errors import Invalid
 from workspaces.models import Credential, Membership, Role, Workspace
 from workspaces.validation import Input, Name, parse
 
@@ -65,7 +65,7 @@ def create_credential(actor: Membership, data: Mapping[str, Any]) -> Credential:
     actor.require(Role.ADMIN)
     new = parse(NewCredential, data)
     credential = Credential(workspace=actor.workspace, kind=new.kind)
-    _lock(credential)
+    _lock_workspace(credential)
     _apply(new, credential)
     audit(actor, "credential.created", credential, provider=credential.provider)
     return credential
@@ -75,7 +75,8 @@ def create_credential(actor: Membership, data: Mapping[str, Any]) -> Credential:
 def change_credential(actor: Membership, credential: Credential, data: Mapping[str, Any]) -> None:
     actor.require(Role.ADMIN)
     change = parse(CredentialChange, data)
-    _lock(credential)
+    _lock_workspace(credential)
+    lock(credential)
     old_name, old_app_id = credential.name, credential.app_id
     _apply(change, credential)
     if credential.kind == Credential.Kind.WEBHOOK and change.secret:
@@ -94,20 +95,16 @@ def change_credential(actor: Membership, credential: Credential, data: Mapping[s
 @transaction.atomic
 def delete_credential(actor: Membership, credential: Credential) -> None:
     actor.require(Role.ADMIN)
-    _lock(credential)
+    _lock_workspace(credential)
+    lock(credential)
     audit(actor, "credential.deleted", credential)
     _hand_default_on(credential)
     credential.delete()
 
 
-def _lock(credential: Credential) -> None:
-    # The whole workspace, because a change to one credential can move the default to another.
+def _lock_workspace(credential: Credential) -> None:
+    """A change to one credential can move the default to another, so its row is not enough."""
     Workspace.objects.select_for_update(no_key=True).get(pk=credential.workspace_id)
-    if not credential._state.adding:
-        try:
-            credential.refresh_from_db()
-        except Credential.DoesNotExist:
-            raise NotFound("There is no such credential.") from None
 
 
 def _follow_renaming(actor: Membership, credential: Credential, old_name: str) -> None:
@@ -148,7 +145,7 @@ def _apply(change: CredentialChange, credential: Credential) -> None:
 def _refuse_to_redirect_secret(
     credential: Credential, provider: str, given: Mapping[str, Any]
 ) -> None:
-    """Or whoever may edit a credential could have its secret sent to a server of their own."""
+    """Otherwise whoever may edit a credential could have its secret sent to their own server."""
     destination = (provider, given.get("base_url", credential.base_url))
     moves = destination != (credential.provider, credential.base_url)
     if moves and credential.sealed and "secret" not in given:

@@ -197,7 +197,7 @@ class MachineForm(CredentialForm):
 
 
 class ModelKeyForm(CredentialForm):
-    """This and the next are the short forms of the first visit."""
+    """The welcome page asks for less than the Keys page, here and in `GitHubTokenForm`."""
 
     prefix = "model"
 

@@ -45,7 +45,7 @@ class Credential(Owned):
 
     @property
     def is_app(self) -> bool:
-        """Then its secret is the App's private key."""
+        """Whether it is a GitHub App, whose secret is the App's private key."""
         return bool(self.app_id)
 
     @property
@@ -68,7 +68,7 @@ class Credential(Owned):
         return unseal(self.sealed)
 
     def mark_used(self) -> None:
-        """To the minute, so that a burst of uses is not a burst of writes."""
+        """Record the use to the minute, so that a burst of uses is not a burst of writes."""
         now = timezone.now()
         if self.last_used_at is None or now - self.last_used_at > timedelta(minutes=1):
             self.last_used_at = now

@@ -22,7 +22,7 @@ class Outcome:
 
 
 def reseal_all(keys: Sequence[str]) -> Outcome:
-    """With the first of these keys. It is safe to repeat, and to run while the install is used."""
+    """Seal with the first key. It is safe to repeat, and to run while the install is used."""
     outcome, renew = Outcome(), partial(reseal, keys=keys)
     for model, column in sealed_columns():
         _reseal_column(model, column, renew, outcome)
@@ -48,7 +48,7 @@ def _reseal_column(model: type[Model], column: str, renew: Renew, outcome: Outco
 
 @transaction.atomic
 def _reseal_row(row: QuerySet[Any], column: str, renew: Renew) -> int:
-    """Under the row's lock, or a secret that was changed just now would be undone."""
+    """The row is locked, or a change to its secret at the same moment would be undone."""
     value = row.order_by().select_for_update(no_key=True).values_list(column, flat=True).first()
     return row.update(**{column: renew(value)}) if value else 0
 

@@ -141,7 +141,7 @@ def _mcp_address(url: str) -> str:
 
 _KEY: dict[str, Check] = {"secret": _token, "base_url": check_base_url}
 
-# By provider where that matters, and otherwise by kind.
+# Rules are looked up by provider where that matters, and otherwise by kind.
 _RULES = {
     "model": Rules(_KEY),
     OPENAI_COMPATIBLE: Rules(

@@ -3,9 +3,8 @@
 from uuid import UUID
 
 from django.conf import settings
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import reverse
 
 from workspaces.access import access
@@ -15,7 +14,7 @@ from workspaces.credentials.checks import Verdict, try_credential
 from workspaces.errors import NotFound, Refusal
 from workspaces.models import Credential, KnownHost, Role, Workspace
 from workspaces.views.forms import submitted
-from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+from workspaces.views.guard import FORM, WRITE, Visit, back_to, workspace_page
 
 _SECTIONS = {"providers": ("model", "search"), "github": ("github", "webhook"), "ssh": ("ssh",)}
 
@@ -75,7 +74,8 @@ def add_key(request: Visit, sort: str = "provider") -> HttpResponse:
     form = _FORMS[sort](submitted(request))
     if form.is_valid():
         with form.showing_refusals():
-            return _back_to(request, create_credential(request.actor, form.credential()), "Added")
+            key = create_credential(request.actor, form.credential())
+            return back_to(request, "key", key.pk, saying=f"Added {key}.")
     context = {"form": form, "sort": sort, "hook_url": hook_url(request.actor.workspace)}
     return render(request, "keys/add.html", context)
 
@@ -87,7 +87,7 @@ def edit_key(request: Visit, id: UUID) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             change_credential(request.actor, key, form.changes())
-            return _back_to(request, key, "Saved")
+            return back_to(request, "key", key.pk, saying=f"Saved {key}.")
     return render(request, "keys/edit.html", {"form": form, "key": key, "name": old_name})
 
 
@@ -101,7 +101,7 @@ def rotate_key(request: Visit, id: UUID) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             change_credential(request.actor, key, form.changes())
-            return _back_to(request, key, "Rotated")
+            return back_to(request, "key", key.pk, saying=f"Rotated {key}.")
     return render(request, "keys/rotate.html", {"form": form, "key": key})
 
 
@@ -109,9 +109,8 @@ def rotate_key(request: Visit, id: UUID) -> HttpResponse:
 def revoke_key(request: Visit, id: UUID) -> HttpResponse:
     key = access(request.actor, Credential, id)
     delete_credential(request.actor, key)
-    messages.success(request, f"Revoked {key} here. Its issuer may still accept it.")
     listing = "tools" if key.kind == Credential.Kind.TOOL else "keys"
-    return redirect(listing, request.actor.workspace.slug)
+    return back_to(request, listing, saying=f"Revoked {key} here. Its issuer may still accept it.")
 
 
 def _key_page(request: Visit, key: Credential, verdict: Verdict | None = None) -> HttpResponse:
@@ -123,8 +122,3 @@ def _form_for(request: Visit, key: Credential) -> forms.CredentialForm:
     sort = key.provider if key.kind == Credential.Kind.TOOL else key.kind
     form = _FORMS.get("github-app" if key.is_app else sort, forms.ProviderKeyForm)
     return form(submitted(request), key)
-
-
-def _back_to(request: Visit, key: Credential, done: str) -> HttpResponse:
-    messages.success(request, f"{done} {key}.")
-    return redirect("key", request.actor.workspace.slug, key.pk)

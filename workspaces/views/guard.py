@@ -1,12 +1,13 @@
-"""The one door in front of every page of a workspace."""
+"""The access check in front of every page of a workspace, and the way back to one."""
 
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
+from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
 from workspaces.access import access_workspace
@@ -44,6 +45,12 @@ def workspace_page(role: Role, methods: Sequence[str] = READ) -> Callable[[View]
         return guarded
 
     return decorate
+
+
+def back_to(request: Visit, page: str, *arguments: object, saying: str) -> HttpResponse:
+    """After a write, redirect to a page of the workspace and say there what was done."""
+    messages.success(request, saying)
+    return redirect(page, request.actor.workspace.slug, *arguments)
 
 
 def _ask_to_sign_in(request: HttpRequest) -> HttpResponseBase:

@@ -2,27 +2,23 @@
 
 from uuid import UUID
 
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect
 
 from workspaces.access import access
 from workspaces.actions import known_hosts as actions
 from workspaces.models import KnownHost, Role
-from workspaces.views.guard import WRITE, Visit, workspace_page
+from workspaces.views.guard import WRITE, Visit, back_to, workspace_page
 
 
 @workspace_page(Role.ADMIN, WRITE)
 def accept_host_key(request: Visit, id: UUID) -> HttpResponse:
     host, fingerprint = access(request.actor, KnownHost, id), request.POST.get("fingerprint", "")
     actions.accept_host_key(request.actor, host, {"fingerprint": fingerprint})
-    messages.success(request, f"Accepted the new key of {host}.")
-    return redirect("keys", request.actor.workspace.slug)
+    return back_to(request, "keys", saying=f"Accepted the new key of {host}.")
 
 
 @workspace_page(Role.ADMIN, WRITE)
 def forget_host(request: Visit, id: UUID) -> HttpResponse:
     host = access(request.actor, KnownHost, id)
     actions.forget_host(request.actor, host)
-    messages.success(request, f"Forgot the key of {host}.")
-    return redirect("keys", request.actor.workspace.slug)
+    return back_to(request, "keys", saying=f"Forgot the key of {host}.")

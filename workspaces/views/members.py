@@ -51,8 +51,8 @@ def change_role(request: Visit, id: UUID) -> HttpResponse:
 def remove_member(request: Visit, id: UUID) -> HttpResponse:
     member = access(request.actor, Membership, id)
     is_leaving = member == request.actor
-    news = f"You have left {member.workspace}." if is_leaving else f"Removed {member.user}."
-    with _reporting(request, news):
+    message = f"You have left {member.workspace}." if is_leaving else f"Removed {member.user}."
+    with _reporting(request, message):
         members.remove_member(request.actor, member)
         if is_leaving:
             return redirect("home")
@@ -91,13 +91,13 @@ def _show_link(request: Visit, sent: invitations.Sent) -> HttpResponse:
 
 
 @contextmanager
-def _reporting(request: Visit, news: str) -> Iterator[None]:
+def _reporting(request: Visit, message: str) -> Iterator[None]:
     try:
         yield
     except Conflict as conflict:
         messages.error(request, conflict.message)
     else:
-        messages.success(request, news)
+        messages.success(request, message)
 
 
 def _back_to_members(request: Visit) -> HttpResponse:

@@ -3,9 +3,8 @@
 from uuid import UUID
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
 from workspaces.access import access
 from workspaces.actions import policy as actions
@@ -13,7 +12,7 @@ from workspaces.credentials.providers import MODEL_PROVIDERS, OPENAI_COMPATIBLE
 from workspaces.models import CustomModel, Role
 from workspaces.models.custom_model import READS_IMAGES, THINKS
 from workspaces.views.forms import ActionForm, saved_values, submitted
-from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+from workspaces.views.guard import FORM, WRITE, Visit, back_to, workspace_page
 
 _PRICE = "USD per million tokens."
 
@@ -68,7 +67,7 @@ def show_policy(request: Visit) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             actions.amend_policy(request.actor, form.cleaned_data)
-            return _back_to_policy(request, "Saved the policy.")
+            return back_to(request, "policy", saying="Saved the policy.")
     models = CustomModel.objects.filter(workspace=workspace).order_by("name")
     return render(request, "policy/policy.html", {"form": form, "models": models})
 
@@ -79,7 +78,7 @@ def add_model(request: Visit) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             model = actions.create_custom_model(request.actor, form.cleaned_data)
-            return _back_to_policy(request, f"Added {model}.")
+            return back_to(request, "policy", saying=f"Added {model}.")
     return render(request, "policy/model.html", {"form": form, "title": "Describe a model"})
 
 
@@ -91,7 +90,7 @@ def edit_model(request: Visit, id: UUID) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             actions.change_custom_model(request.actor, model, form.cleaned_data)
-            return _back_to_policy(request, f"Saved {model}.")
+            return back_to(request, "policy", saying=f"Saved {model}.")
     return render(request, "policy/model.html", {"form": form, "title": title})
 
 
@@ -99,9 +98,4 @@ def edit_model(request: Visit, id: UUID) -> HttpResponse:
 def delete_model(request: Visit, id: UUID) -> HttpResponse:
     model = access(request.actor, CustomModel, id)
     actions.delete_custom_model(request.actor, model)
-    return _back_to_policy(request, f"Deleted {model}.")
-
-
-def _back_to_policy(request: Visit, news: str) -> HttpResponse:
-    messages.success(request, news)
-    return redirect("policy", request.actor.workspace.slug)
+    return back_to(request, "policy", saying=f"Deleted {model}.")

@@ -3,16 +3,15 @@
 from uuid import UUID
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
 from workspaces.access import access
 from workspaces.actions import skills as actions
 from workspaces.models import Role, Skill
 from workspaces.paging import by_name
 from workspaces.views.forms import ActionForm, UploadOrPasteForm, submitted
-from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+from workspaces.views.guard import FORM, WRITE, Visit, back_to, workspace_page
 
 
 class SkillForm(ActionForm):
@@ -49,7 +48,7 @@ def add_skill(request: Visit) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             skill = actions.create_skill(request.actor, form.cleaned_data)
-            return _back_to_skills(request, f"Added {skill}.")
+            return back_to(request, "skills", saying=f"Added {skill}.")
     return render(request, "skills/edit.html", {"form": form})
 
 
@@ -61,7 +60,7 @@ def edit_skill(request: Visit, id: UUID) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             actions.change_skill(request.actor, skill, form.cleaned_data)
-            return _back_to_skills(request, f"Saved {skill}.")
+            return back_to(request, "skills", saying=f"Saved {skill}.")
     return render(request, "skills/edit.html", {"form": form, "name": saved["name"]})
 
 
@@ -73,7 +72,7 @@ def import_skill(request: Visit) -> HttpResponse:
             data = dict(form.cleaned_data)
             file = data.pop("file")
             skill = actions.import_skill(request.actor, data, file.read() if file else None)
-            return _back_to_skills(request, f"Imported {skill}.")
+            return back_to(request, "skills", saying=f"Imported {skill}.")
     return render(request, "skills/import.html", {"form": form})
 
 
@@ -81,9 +80,4 @@ def import_skill(request: Visit) -> HttpResponse:
 def delete_skill(request: Visit, id: UUID) -> HttpResponse:
     skill = access(request.actor, Skill, id)
     actions.delete_skill(request.actor, skill)
-    return _back_to_skills(request, f"Deleted {skill}.")
-
-
-def _back_to_skills(request: Visit, news: str) -> HttpResponse:
-    messages.success(request, news)
-    return redirect("skills", request.actor.workspace.slug)
+    return back_to(request, "skills", saying=f"Deleted {skill}.")

@@ -6,9 +6,8 @@ from uuid import UUID
 
 from django import forms
 from django.conf import settings
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
@@ -16,7 +15,7 @@ from workspaces.access import access, tokens_visible_to
 from workspaces.actions import tokens
 from workspaces.models import ApiToken, Role, Workspace
 from workspaces.views.forms import ActionForm, submitted
-from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+from workspaces.views.guard import FORM, WRITE, Visit, back_to, workspace_page
 
 _LIFETIMES = [(7, "In 7 days"), (30, "In 30 days"), (90, "In 90 days"), (365, "In a year")]
 
@@ -81,5 +80,4 @@ def add_token(request: Visit) -> HttpResponse:
 def revoke_token(request: Visit, id: UUID) -> HttpResponse:
     token = access(request.actor, ApiToken, id)
     tokens.revoke_token(request.actor, token)
-    messages.success(request, f"Revoked {token}.")
-    return redirect("tokens", request.actor.workspace.slug)
+    return back_to(request, "tokens", saying=f"Revoked {token}.")

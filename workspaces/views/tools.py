@@ -4,9 +4,8 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
 from workspaces.access import access
 from workspaces.actions import documents
@@ -16,7 +15,7 @@ from workspaces.models import Document, Role
 from workspaces.paging import by_name
 from workspaces.tool_names import Choice, tool_credentials
 from workspaces.views.forms import ActionForm, submitted
-from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+from workspaces.views.guard import FORM, WRITE, Visit, back_to, workspace_page
 
 
 class DeniedToolsField(forms.Field):
@@ -51,7 +50,7 @@ def list_tools(request: Visit) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             deny_tools(actor, form.cleaned_data)
-            return _back_to_tools(request, "Saved the deny list.")
+            return back_to(request, "tools", saying="Saved the deny list.")
     tools = tool_credentials(workspace) if actor.has(Role.MEMBER) else []
     context = {
         "form": form,
@@ -69,7 +68,7 @@ def upload_document(request: Visit) -> HttpResponse:
             given, file = form.cleaned_data, form.cleaned_data["file"]
             data = {"name": given["name"] or file.name, "replace": given["replace"]}
             document = documents.add_document(request.actor, data, file.read(LARGEST_FILE + 1))
-            return _back_to_tools(request, f"Added {document}.")
+            return back_to(request, "tools", saying=f"Added {document}.")
     return render(request, "tools/upload.html", {"form": form})
 
 
@@ -77,9 +76,4 @@ def upload_document(request: Visit) -> HttpResponse:
 def delete_document(request: Visit, id: UUID) -> HttpResponse:
     document = access(request.actor, Document, id)
     documents.delete_document(request.actor, document)
-    return _back_to_tools(request, f"Deleted {document}.")
-
-
-def _back_to_tools(request: Visit, news: str) -> HttpResponse:
-    messages.success(request, news)
-    return redirect("tools", request.actor.workspace.slug)
+    return back_to(request, "tools", saying=f"Deleted {document}.")
