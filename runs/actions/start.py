@@ -1,16 +1,14 @@
-import json
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from runs.actions.blocks import carry_secrets, override, split_secrets
 from runs.actions.building import build_run
 from runs.actions.conversations import join_conversation
-from runs.actions.idempotency import KeyReused, check_key
+from runs.actions.idempotency import digest_of, once
 from runs.actions.tags import fill_tags
 from runs.engine import budget
 from runs.failures import Failure
@@ -21,7 +19,7 @@ from runs.trace.events import record
 from runs.variables.hiding import require_secrets
 from runs.waking import wake
 from workspaces.access import access
-from workspaces.errors import Conflict, Invalid, NotFound
+from workspaces.errors import Invalid, NotFound
 from workspaces.models import Credential, Membership, Role
 
 
@@ -52,19 +50,16 @@ def start_once(
 ) -> Run:
     """Queue what `build` returns, unless the same request came before under the same key."""
     actor.require(Role.MEMBER)
-    digest = _digest(request) if key else ""
-    if earlier := _earlier_run(actor, key, digest):
-        return earlier
-    run = build()
-    _check_money(run)
-    run.idempotency_key, run.request_digest, run.origin = key, digest, origin or Origin()
-    try:
+    digest = digest_of(request, "runs.request") if key else ""
+
+    def start() -> Run:
+        run = build()
+        _check_money(run)
+        run.idempotency_key, run.request_digest, run.origin = key, digest, origin or Origin()
         _queue(run, wait_for_turn)
-    except (IntegrityError, Conflict):
-        if earlier := _earlier_run(actor, key, digest):
-            return earlier
-        raise
-    return run
+        return run
+
+    return once(Run.objects.filter(workspace=actor.workspace), key, digest, start)
 
 
 def _from_request(actor: Membership, request: Mapping[str, Any]) -> Run:
@@ -106,18 +101,3 @@ def _queue(run: Run, wait_for_turn: bool) -> None:
     Credential.objects.filter(pk__in=free).update(last_used_at=timezone.now())
     record(run, "status", status=run.status, phase=run.phase)
     wake(run)
-
-
-def _earlier_run(actor: Membership, key: str, digest: str) -> Run | None:
-    if not key:
-        return None
-    run = Run.objects.filter(workspace=actor.workspace, idempotency_key=check_key(key)).first()
-    if run and run.request_digest != digest:
-        raise KeyReused
-    return run
-
-
-def _digest(request: object) -> str:
-    # Keyed, because the request may hold secrets.
-    text = json.dumps(request, sort_keys=True)
-    return salted_hmac("runs.request", text, algorithm="sha256").hexdigest()

@@ -1,4 +1,4 @@
-"""Notifiers send a workspace's news elsewhere, so like keys they are for admins."""
+"""Notifiers tell the outside of a workspace's runs, so like keys they are for admins."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -26,7 +26,7 @@ def wake_if_due() -> None:
 
 
 @transaction.atomic
-def deliver() -> None:
+def send_next() -> None:
     """Send one, and queue the next behind whatever else waits for a worker."""
     if not locks.try_to_take(locks.MAIL):
         return

@@ -25,7 +25,7 @@ BACKOFF_SECONDS = (5, 30, 120, 600, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600)
 
 
 class Notifier(Owned):
-    """Where to send news of runs, and which."""
+    """Where to send notifications, and on which occasions."""
 
     class Kind(models.TextChoices):
         CALLBACK = "callback"

@@ -1,6 +1,6 @@
 """Tells of a run that is over or waits. Call these in the transaction that makes it so.
 
-They only write to the outbox, so the news is neither lost nor sent for a change that was undone.
+They only write to the outbox, so nothing is lost, or sent for a change that was undone.
 """
 
 from collections.abc import Collection, Iterable
@@ -31,8 +31,8 @@ def announce_question(question: Question) -> None:
     _mail_question(question)
     if notifiers := _listening(run.workspace, Occasion.RUN_WAITING, [run]):
         # The run's own status follows a moment later, when its step next wakes.
-        news = {"status": Status.WAITING, "questions": [QuestionView.of(question)]}
-        post(notifiers, Occasion.RUN_WAITING, {"run": _describe(run, **news)}, question)
+        changes = {"status": Status.WAITING, "questions": [QuestionView.of(question)]}
+        post(notifiers, Occasion.RUN_WAITING, {"run": _describe(run, **changes)}, question)
 
 
 def announce_workflow(workspace: Workspace, status: str, runs: QuerySet[Run], view: Record) -> None:
@@ -60,7 +60,7 @@ def post(
 
 
 def wake_notifier(notifier_id: object) -> None:
-    enqueue("runs.notifications.tasks.deliver", str(notifier_id))
+    enqueue("runs.notifications.tasks.send_next", str(notifier_id))
 
 
 def _mail_question(question: Question) -> None:
@@ -94,7 +94,7 @@ def post_mail(
 
 
 def wake_mailer() -> None:
-    enqueue("runs.notifications.mail.deliver")
+    enqueue("runs.notifications.mail.send_next")
 
 
 def _listening(workspace: Workspace, event: Occasion, runs: Collection[Run]) -> list[Notifier]:
@@ -107,9 +107,9 @@ def _listening(workspace: Workspace, event: Occasion, runs: Collection[Run]) -> 
     ]
 
 
-def _describe(run: Run, **news: Any) -> Any:
+def _describe(run: Run, **changes: Any) -> Any:
     """The run as the API gives it, but for the diff: code goes only to those who may read it."""
-    view = view_run(run).model_copy(update=news)
+    view = view_run(run).model_copy(update=changes)
     data = view.model_dump(mode="json", exclude={"outputs": {"diff"}})
     data["repository"] = run.settings.repository if run.settings.repo else None
     return redactor_for(run).clean(data, _LONGEST_TEXT)

@@ -52,7 +52,7 @@ async def _call_back(notifier: Notifier, payload: dict[str, Any]) -> str:
     return answered
 
 
-class _SlackNotice(SlackMessage):
+class _MessageWithLinks(SlackMessage):
     """The text is escaped like an agent's. Only our own links are markup."""
 
     links: dict[str, str]
@@ -66,8 +66,8 @@ class _SlackNotice(SlackMessage):
 async def _post_to_slack(notifier: Notifier, payload: dict[str, Any]) -> str:
     words = put_in_words(payload)
     text = f"{words.headline}\n{words.detail}"
-    notice = _SlackNotice(channel=notifier.channel, text=text, links=words.links)
-    return await notice.send(_credential_of(notifier))
+    message = _MessageWithLinks(channel=notifier.channel, text=text, links=words.links)
+    return await message.send(_credential_of(notifier))
 
 
 async def _mail(notifier: Notifier, payload: dict[str, Any]) -> str:

@@ -39,12 +39,12 @@ def tick() -> None:
     mail.wake_if_due()
 
 
-def deliver(notifier_id: str) -> None:
+def send_next(notifier_id: str) -> None:
     """Send one, and queue the next behind whatever else waits for a worker."""
     notifier = _claim(notifier_id)
     if notifier is None:
         return
-    # Fewest tries first, so that fresh news does not wait behind a backlog of retries.
+    # Fewest tries first, so that a new one does not wait behind a backlog of retries.
     due = _due().filter(notifier=notifier).select_related("question")
     if notification := due.order_by("tries", "created_at").first():
         _attempt(notifier, notification)

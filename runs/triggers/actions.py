@@ -56,7 +56,7 @@ def change_trigger(actor: Membership, trigger: Trigger, data: Mapping[str, Any])
 def delete_trigger(actor: Membership, trigger: Trigger) -> None:
     actor.require(Role.MEMBER)
     audit(actor, "trigger.deleted", trigger)
-    # Waits for a delivery that is being stored, whose row would be left pointing at nothing.
+    # Waits for an event that is being stored, whose row would be left pointing at nothing.
     Trigger.objects.select_for_update().filter(pk=trigger.pk).first()
     trigger.delete()
 

@@ -113,7 +113,7 @@ class Trigger(Owned):
 
     @property
     def url(self) -> str | None:
-        """Where its deliveries go."""
+        """The address to which its webhook is sent."""
         if self.kind == Kind.GITHUB:
             return f"{settings.PUBLIC_URL}/hooks/github/{self.workspace.slug}"
         is_webhook = self.kind == Kind.WEBHOOK
@@ -160,7 +160,7 @@ class Firing(Owned):
     trigger = models.ForeignKey(Trigger, models.CASCADE, related_name="firings", db_index=False)
     key = models.CharField(max_length=300)
     summary = models.CharField(max_length=300)
-    deliveries = models.PositiveIntegerField(default=0)  # by webhook
+    deliveries = models.PositiveIntegerField(default=0)  # how often a webhook brought it
     was_polled = models.BooleanField(default=False)
     input = models.JSONField(null=True)
     digest = models.CharField(max_length=64, blank=True)

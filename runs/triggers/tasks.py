@@ -15,7 +15,7 @@ from runs.triggers.handling import handle
 from runs.triggers.models import Firing, Kind, Trigger
 from runs.triggers.schedule import next_time
 
-_SHIFT_SECONDS = 5  # then the worker goes to the back of the queue
+_SECONDS_AT_A_TIME = 5  # then the worker goes to the back of the queue
 
 
 def tick() -> None:
@@ -69,13 +69,13 @@ def _keep_time(trigger_id: UUID) -> None:
     if trigger.due_at is None or trigger.due_at > timezone.now():
         return
     if trigger.kind == Kind.CRON:
-        _strike(trigger)
+        _fire_schedule(trigger)
     else:
         poll(trigger)
 
 
 @transaction.atomic
-def _strike(trigger: Trigger) -> None:
+def _fire_schedule(trigger: Trigger) -> None:
     """However many times went by while the install was down, they make one run."""
     due = trigger.due_at
     assert due
@@ -88,7 +88,7 @@ def _strike(trigger: Trigger) -> None:
 def _handle_events(trigger_id: UUID) -> bool:
     """Return whether none is left."""
     firings = Firing.objects.filter(trigger=trigger_id).select_related("trigger__workspace")
-    end = time.monotonic() + _SHIFT_SECONDS
+    end = time.monotonic() + _SECONDS_AT_A_TIME
     while firing := firings.filter(due_at__lte=timezone.now()).order_by("due_at").first():
         handle(firing)
         if time.monotonic() > end:

@@ -1,15 +1,14 @@
 """For the small forms that htmx posts. A refusal shows in the form, which keeps what was typed."""
 
 import functools
-import json
 import uuid
 from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.utils.crypto import salted_hmac
 from django.utils.html import escape
 
+from runs.actions.idempotency import digest_of
 from workspaces.errors import Conflict, Invalid
 from workspaces.views.guard import View
 
@@ -39,8 +38,7 @@ def nonce_field() -> forms.CharField:
 
 def idempotency_key(nonce: str, content: object) -> str:
     """The same for a double click, but not for a form that was edited and sent again."""
-    text = json.dumps([nonce, content], sort_keys=True)
-    return salted_hmac("runs.form", text, algorithm="sha256").hexdigest() if nonce else ""
+    return digest_of([nonce, content], "runs.form") if nonce else ""
 
 
 def key_of(request: HttpRequest) -> str:

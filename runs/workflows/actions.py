@@ -1,14 +1,12 @@
 """Every write to workflows. The pages, the API, the admin and triggers all come through here."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.db import IntegrityError, transaction
-from django.utils.crypto import salted_hmac
+from django.db import transaction
 from pydantic import Field
 
-from runs.actions.idempotency import KeyReused, check_key
+from runs.actions.idempotency import digest_of, once
 from runs.actions.inputs import hide_stored_input
 from runs.actions.pasted import without_blanks
 from runs.actions.removal import delete_unless_used
@@ -81,13 +79,10 @@ def start_workflow(
     actor.require(Role.MEMBER)
     flow = WorkflowRun(workspace=actor.workspace, workflow=workflow, started_by=actor.user)
     flow.input, flow.origin = parse(Start, {"input": input}).input, origin or Origin()
-    flow.idempotency_key, flow.request_digest = idempotency_key, _digest(workflow, input)
-    try:
-        return _earlier_run(flow) or _begin(actor, workflow, flow)
-    except IntegrityError:
-        if earlier := _earlier_run(flow):
-            return earlier
-        raise
+    digest = digest_of([str(workflow.pk), input], "workflows.request")
+    flow.idempotency_key, flow.request_digest = idempotency_key, digest
+    flows = WorkflowRun.objects.filter(workspace=actor.workspace)
+    return once(flows, idempotency_key, digest, lambda: _begin(actor, workflow, flow))
 
 
 @transaction.atomic
@@ -168,17 +163,3 @@ def _begin(actor: Membership, workflow: Workflow, flow: WorkflowRun) -> Workflow
     advance(flow.pk)
     flow.refresh_from_db()
     return flow
-
-
-def _earlier_run(flow: WorkflowRun) -> WorkflowRun | None:
-    if not (key := check_key(flow.idempotency_key)):
-        return None
-    earlier = WorkflowRun.objects.filter(workspace=flow.workspace, idempotency_key=key).first()
-    if earlier and earlier.request_digest != flow.request_digest:
-        raise KeyReused
-    return earlier
-
-
-def _digest(workflow: Workflow, run_input: Any) -> str:
-    text = json.dumps([str(workflow.pk), run_input], sort_keys=True)
-    return salted_hmac("workflows.request", text, algorithm="sha256").hexdigest()

@@ -9,7 +9,7 @@ from django.utils import timezone
 from pullsmith_demo.model import call
 from runs.actions.start import start_run
 from runs.models import Run
-from runs.notifications.mail import deliver
+from runs.notifications.mail import send_next
 from runs.notifications.outbox import announce_question
 from tests.conversations.talking import (
     answer,
@@ -172,7 +172,7 @@ def test_the_mail_goes_to_the_starter_or_else_to_those_in_charge(owner, mailoutb
         row.save()
 
     announce_question(open_question(run, "Which colour?"))
-    deliver()
+    send_next()
 
     [mail] = mailoutbox
     assert mail.to == [(member if starter == "present" else owner).user.email]

@@ -12,7 +12,7 @@ from runs.failures import Failure
 from runs.gateway.dialects import ANTHROPIC
 from runs.models import ModelCall, MonthlySpend, Run
 from runs.models.settings import Settings
-from runs.notifications.mail import deliver
+from runs.notifications.mail import send_next
 from tests.support.team import make_member
 from workspaces.models import AuditEntry
 
@@ -107,7 +107,7 @@ def test_admins_are_warned_once_at_four_fifths_of_the_budget(new_run, owner, mai
         call, _ = budget.reserve(new_run(), DEMAND)
         budget.settle(call, Usage(output=output))
         counts.append(warnings.count())
-    deliver()
+    send_next()
 
     assert counts == [0, 1, 1]
     assert [mail.to for mail in mailoutbox] == [[owner.user.email]]

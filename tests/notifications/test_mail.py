@@ -44,7 +44,7 @@ def send_what_waits(workspace):
     waiting = Mail.objects.filter(workspace=workspace)
     waiting.update(next_try_at=timezone.now())
     while waiting.filter(next_try_at__lte=timezone.now()).exists():
-        mail.deliver()
+        mail.send_next()
 
 
 def recipients(account):
@@ -78,7 +78,7 @@ def test_a_mail_whose_task_was_lost_is_queued_again(run):
     queued = [
         SignedPackage.loads(row.payload)["func"] for row in OrmQ.objects.exclude(pk__in=before)
     ]
-    assert "runs.notifications.mail.deliver" in queued
+    assert "runs.notifications.mail.send_next" in queued
 
 
 def test_a_question_is_mailed_when_the_server_takes_it_again(run, account, settings):

@@ -31,7 +31,7 @@ def deliver(api, notifier):
     """As a worker would, once the wait is over. Returns the newest line of the log."""
     waiting = Notification.objects.filter(notifier=notifier["id"], status="pending")
     waiting.update(next_try_at=timezone.now())
-    tasks.deliver(notifier["id"])
+    tasks.send_next(notifier["id"])
     return log_of(api, notifier)[0]
 
 
@@ -80,7 +80,7 @@ def test_failures_are_retried_ever_later_then_given_up_and_can_be_sent_again(api
         before = timezone.now()
         row = Notification.objects.get(pk=deliver(api, notifier)["id"])
         assert row.next_try_at >= before + timedelta(seconds=seconds)
-    tasks.deliver(notifier["id"])
+    tasks.send_next(notifier["id"])
     assert len(bot.requests) == 9  # not before its time
 
     row = deliver(api, notifier)

@@ -9,7 +9,7 @@ from runs.triggers.models import EventType, GitHubEvent
 _OPENING = ("opened", "reopened", "ready_for_review")
 
 
-def from_delivery(name: str, delivery_id: str, payload: Json) -> GitHubEvent | None:
+def from_webhook(name: str, delivery_id: str, payload: Json) -> GitHubEvent | None:
     subject: Any = payload.get("issue") or payload.get("pull_request")
     match name, payload.get("action"):
         case (("issues" | "pull_request"), "labeled"):

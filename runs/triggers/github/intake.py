@@ -10,11 +10,11 @@ from runs.triggers.github import events, text
 from runs.triggers.models import PULL_EVENTS, EventType, GitHubEvent, Kind, Trigger
 
 
-def accept_delivery(slug: str, name: str, delivery_id: str, payload: Json) -> None:
+def accept_webhook(slug: str, name: str, delivery_id: str, payload: Json) -> None:
     repo = (payload.get("repository") or {}).get("full_name", "")
     watching = Trigger.objects.filter(workspace__slug=slug, kind=Kind.GITHUB, repo__iexact=repo)
     triggers = list(watching.defer("polling").order_by("pk"))
-    if triggers and (event := events.from_delivery(name, delivery_id or str(uuid4()), payload)):
+    if triggers and (event := events.from_webhook(name, delivery_id or str(uuid4()), payload)):
         for trigger in triggers:
             offer(trigger, event, was_polled=False)
 

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from runs.keys import webhook_secrets
 from runs.models import Run
-from runs.triggers.github.intake import accept_delivery
+from runs.triggers.github.intake import accept_webhook
 from runs.triggers.hooks.signatures import answering_refusals, payload_of, require_signature
 from runs.waking import wake
 from workspaces.errors import Invalid
@@ -27,7 +27,7 @@ def receive(request: HttpRequest, slug: str) -> JsonResponse:
     name, delivery_id = (request.headers.get(f"X-GitHub-{h}", "") for h in ("Event", "Delivery"))
     try:
         woken = _wake_watchers(slug, payload)
-        accept_delivery(slug, name, delivery_id, payload)
+        accept_webhook(slug, name, delivery_id, payload)
     except (ValueError, TypeError, AttributeError, KeyError, OverflowError, DataError):
         raise Invalid({"body": "This is not one of GitHub's payloads."}) from None
     return JsonResponse({"woken": woken}, status=202)
@@ -47,7 +47,7 @@ def _wake_watchers(slug: str, payload: dict[str, Any]) -> int:
         progress__watch__has_key="headSha",
         progress__repository__iexact=(payload.get("repository") or {}).get("full_name", ""),
     )
-    # One that is due already needs no second task, however many deliveries a push sets off.
+    # One that is due already needs no second task, however many webhooks a push sets off.
     with transaction.atomic():  # PostgreSQL may refuse the payload's text
         runs = list(watching.exclude(next_wake_at__lte=timezone.now()).only("host"))
     for run in runs:

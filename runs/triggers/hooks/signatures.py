@@ -1,4 +1,4 @@
-"""What every webhook's door does: check the signature, read the body, and say no in JSON."""
+"""What each webhook's view does: check the signature, read the body, and say no in JSON."""
 
 import functools
 import hmac

@@ -1,4 +1,4 @@
-"""A webhook trigger's address. A delivery is stored and acknowledged, and a worker starts it."""
+"""A webhook trigger's address. It stores and acknowledges a request, and a worker starts it."""
 
 from uuid import UUID
 
@@ -6,9 +6,9 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from runs.triggers.deliveries import accept_delivery
 from runs.triggers.hooks.signatures import answering_refusals, payload_of, require_signature
 from runs.triggers.models import Kind, Trigger
+from runs.triggers.webhook import accept_webhook
 from workspaces.credentials.sealing import unseal
 from workspaces.errors import NotFound
 
@@ -22,6 +22,6 @@ def receive(request: HttpRequest, id: UUID) -> JsonResponse:
         raise NotFound("There is no such trigger.")
     require_signature(request, unseal(trigger.sealed).values())
     key = request.headers.get("Idempotency-Key") or request.headers.get("X-GitHub-Delivery", "")
-    firing = accept_delivery(trigger, payload_of(request), key)
+    firing = accept_webhook(trigger, payload_of(request), key)
     answer = {"id": firing.pk, "state": firing.state, "reason": firing.reason}
     return JsonResponse(answer | {"runId": firing.run_id}, status=202)

@@ -120,6 +120,6 @@ def _facts(trigger: Trigger) -> dict[str, object]:
     return {}
 
 
-def _back_to(request: Visit, trigger: Trigger, news: str) -> HttpResponse:
-    messages.success(request, news)
+def _back_to(request: Visit, trigger: Trigger, message: str) -> HttpResponse:
+    messages.success(request, message)
     return redirect(trigger)

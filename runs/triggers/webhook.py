@@ -1,4 +1,4 @@
-"""Takes in a delivery to a webhook trigger."""
+"""Stores what is posted to a webhook trigger."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ from workspaces.errors import Conflict
 
 
 @transaction.atomic
-def accept_delivery(trigger: Trigger, payload: Any, key: str) -> Firing:
+def accept_webhook(trigger: Trigger, payload: Any, key: str) -> Firing:
     digest = hashlib.sha256(json.dumps(payload, sort_keys=True).encode()).hexdigest()
     firing = log.add(
         trigger,
@@ -31,7 +31,7 @@ def accept_delivery(trigger: Trigger, payload: Any, key: str) -> Firing:
 
 
 def _storable(value: Any) -> Any:
-    """A sender seldom tries again, so one odd character must not cost the delivery."""
+    """A sender seldom tries again, so one odd character must not cost the event."""
     if isinstance(value, dict):
         return {storable(name): _storable(item) for name, item in value.items()}
     if isinstance(value, list):
