@@ -33,8 +33,7 @@ async def conduct(boot: Boot) -> None:
     attempt = Attempt(boot)
     # Pi starts knowing nothing of the run, so it can load before there is one.
     pi = None if boot["salvage"] else await attempt.site.start_pi()
-    if pi and isinstance(attempt.site, Sandbox) and not boot["token"]:
-        await attempt.site.stand_by()
+    if pi and not boot["token"]:
         if (token := await wait_for_token(pi)) is None:
             return
         attempt.gateway.token = token

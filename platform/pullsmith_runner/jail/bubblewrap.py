@@ -78,7 +78,7 @@ class Jail:
                 )
             finally:
                 os.close(options_end)
-            self.track(process)
+            self._processes = [*(p for p in self._processes if p.returncode is None), process]
             # bubblewrap waits for its options, so it is confined before it starts anything.
             self.limiter.confine(process.pid)
             options_pipe.write(b"".join(os.fsencode(option) + b"\0" for option in options))
@@ -100,13 +100,6 @@ class Jail:
         }
         process = await self.spawn(command, **streams, **options)
         return await finish(process, seconds=seconds, limit=limit, sink=sink)
-
-    def track(self, process: asyncio.subprocess.Process) -> None:
-        self._processes = [*(p for p in self._processes if p.returncode is None), process]
-
-    def release(self, process: asyncio.subprocess.Process) -> None:
-        """`kill_all` then leaves it alone. It still dies with the runner."""
-        self._processes = [other for other in self._processes if other is not process]
 
     async def shell(self, command: str, sink: Sink, mounts: Sequence[str] = ()) -> Result:
         """Run a user's command in the checkout. Only the run's own deadline bounds it."""

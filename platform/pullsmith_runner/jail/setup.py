@@ -10,7 +10,7 @@ from pullsmith_runner.commands import Outcome, run_command
 from pullsmith_runner.failures import Failed
 from pullsmith_runner.jail import layout
 from pullsmith_runner.jail.bubblewrap import Jail
-from pullsmith_runner.jail.scripts import LISTING_BYTES, Scripts
+from pullsmith_runner.jail.scripts import LISTING_BYTES, run_script
 from pullsmith_runner.jail.setup_note import SetupNote, digest_inputs
 from pullsmith_runner.journal import Journal
 from pullsmith_runner.net.gateway import Gateway
@@ -24,11 +24,8 @@ _TAR_SECONDS = 900
 
 
 class Installer:
-    def __init__(
-        self, jail: Jail, scripts: Scripts, gateway: Gateway, journal: Journal, setup: Setup
-    ) -> None:
+    def __init__(self, jail: Jail, gateway: Gateway, journal: Journal, setup: Setup) -> None:
         self._jail, self._gateway, self._journal, self._setup = jail, gateway, journal, setup
-        self._scripts = scripts
         self._note: SetupNote | None = None  # the archive's, once it is known
         self._is_for_cache = self._is_for_verify = False
 
@@ -60,7 +57,7 @@ class Installer:
         if self._note is None or self._note.holds_for(tree, command):
             note = await self._restore(mounts)
             if note and not note.holds_for(tree, command):
-                await self._scripts.run("cache", "remove", mounts=mounts, seconds=_TAR_SECONDS)
+                await run_script(self._jail, "cache", "remove", mounts=mounts, seconds=_TAR_SECONDS)
             elif note and note.is_complete:
                 return None
         shell = partial(self._jail.shell, mounts=mounts)
@@ -69,11 +66,11 @@ class Installer:
     async def _install_anew(self, sha: str) -> bool:
         if note := await self._restore():
             self._journal.write("setup", source="cache")
-            tree = await self._scripts.run("tree", sha, limit=LISTING_BYTES)
+            tree = await run_script(self._jail, "tree", sha, limit=LISTING_BYTES)
             is_enough = note.is_complete and note.holds_for(tree.names, self._setup["command"])
             return is_enough or await self._run(sha)
         await self._run_command()
-        read = await self._scripts.run("reads", sha, writable_base=True, limit=LISTING_BYTES)
+        read = await run_script(self._jail, "reads", sha, writable_base=True, limit=LISTING_BYTES)
         is_complete = await self._is_complete(sha)
         if self._setup["may_cache"] or self._is_for_verify:
             await self._pack(sha, read.names if read.status == 0 else None, is_complete)
@@ -95,8 +92,8 @@ class Installer:
     async def _is_complete(self, sha: str) -> bool:
         """Whether it wrote only what git ignores. The rest is noted, to keep it out of the work."""
         arguments = ("setup", sha, str(MAX_PATCH_BYTES))
-        result = await self._scripts.run(
-            "snapshot", *arguments, writable_base=True, seconds=_TAR_SECONDS
+        result = await run_script(
+            self._jail, "snapshot", *arguments, writable_base=True, seconds=_TAR_SECONDS
         )
         return result.status == 0 and not result.output
 
@@ -106,7 +103,8 @@ class Installer:
             if not _ARCHIVE.exists() and self._setup["is_cached"]:
                 await self._gateway.download("/cache/archive", _ARCHIVE)
             with _ARCHIVE.open("rb") as archive:
-                result = await self._scripts.run(
+                result = await run_script(
+                    self._jail,
                     *("cache", "restore"),
                     stdin=archive,
                     mounts=mounts,
@@ -121,11 +119,12 @@ class Installer:
         return self._note
 
     async def _pack(self, sha: str, read: list[str] | None, is_complete: bool) -> None:
-        tree = await self._scripts.run("tree", sha, limit=LISTING_BYTES)
+        tree = await run_script(self._jail, "tree", sha, limit=LISTING_BYTES)
         inputs = digest_inputs(tree.names, self._setup["command"], read)
         self._note = SetupNote(is_complete, read, inputs)
         with _ARCHIVE.open("wb") as archive:
-            result = await self._scripts.run(
+            result = await run_script(
+                self._jail,
                 *("cache", "pack"),
                 stdin=BytesIO(self._note.encode()),
                 sink=archive.write,

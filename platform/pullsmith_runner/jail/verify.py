@@ -10,7 +10,7 @@ from pullsmith_runner.commands import Outcome, run_command
 from pullsmith_runner.failures import Failed
 from pullsmith_runner.jail import layout
 from pullsmith_runner.jail.bubblewrap import Jail
-from pullsmith_runner.jail.scripts import GIT_SECONDS, LISTING_BYTES, Scripts, checkout_arguments
+from pullsmith_runner.jail.scripts import GIT_SECONDS, LISTING_BYTES, checkout_arguments, run_script
 from pullsmith_runner.jail.setup import Installer
 from pullsmith_runner.journal import Journal
 from pullsmith_wire.protocol import Checkout
@@ -27,14 +27,9 @@ class Verifier:
     """Made when the agent begins, since what changes after that is the agent's doing."""
 
     def __init__(
-        self,
-        jail: Jail,
-        scripts: Scripts,
-        journal: Journal,
-        checkout: Checkout,
-        installer: Installer | None,
+        self, jail: Jail, journal: Journal, checkout: Checkout, installer: Installer | None
     ) -> None:
-        self._jail, self._scripts, self._journal = jail, scripts, journal
+        self._jail, self._journal = jail, journal
         self._checkout, self._installer = checkout, installer
         self._mounts = layout.verify_mounts()
         self._begun = time.time()
@@ -48,12 +43,14 @@ class Verifier:
         if outcome is None or outcome.status == 0:
             shell = partial(self._jail.shell, mounts=self._mounts)
             outcome = await run_command(shell, self._journal, "verify", command)
-        await self._scripts.run("empty", "/workspace", mounts=self._mounts, seconds=GIT_SECONDS)
+        await run_script(
+            self._jail, "empty", "/workspace", mounts=self._mounts, seconds=GIT_SECONDS
+        )
         return outcome
 
     async def undelivered(self, output: str) -> list[str]:
         """What the agent made that verify did not get, beginning with what its output names."""
-        result = await self._scripts.run("undelivered", str(self._begun), limit=LISTING_BYTES)
+        result = await run_script(self._jail, "undelivered", str(self._begun), limit=LISTING_BYTES)
         found = {_name_for(path) for path in result.names if path not in self._delivered}
         words = set(re.findall(r"[\w-]+", output))
         names = sorted(name for name in found if not _CACHE.search(name))
@@ -62,7 +59,8 @@ class Verifier:
 
     async def _check_out(self, patch: Path | None) -> list[str]:
         with (patch or Path(os.devnull)).open("rb") as changes:
-            result = await self._scripts.run(
+            result = await run_script(
+                self._jail,
                 "fresh-checkout",
                 *checkout_arguments(self._checkout),
                 stdin=changes,

@@ -15,7 +15,7 @@ from pullsmith_runner.failures import Failed
 from pullsmith_runner.guidelines import section_from
 from pullsmith_runner.jail import layout, resources
 from pullsmith_runner.jail.bubblewrap import Jail, Result, Sink
-from pullsmith_runner.jail.scripts import GIT_SECONDS, Scripts, checkout_arguments
+from pullsmith_runner.jail.scripts import GIT_SECONDS, checkout_arguments, run_script
 from pullsmith_runner.jail.setup import Installer
 from pullsmith_runner.jail.verify import Verifier
 from pullsmith_runner.journal import Journal
@@ -56,23 +56,17 @@ class Sandbox:
 
     def __init__(self, settings: JailSettings, gateway: Gateway, journal: Journal) -> None:
         self._jail, self._gateway, self._journal = Jail(settings), gateway, journal
-        self._scripts = Scripts(self._jail)
         self._egress = Egress(lambda host, why: journal.write("blocked", host=host, reason=why))
         self._installer: Installer | None = None
         self._uploading: asyncio.Task[None] | None = None
 
     async def start_pi(self) -> Pi:
         if (layout.BASE / "HEAD").exists():  # it has hibernated
-            await self._scripts.run("empty", "/agent-tmp")
+            await run_script(self._jail, "empty", "/agent-tmp")
         owner = self._jail.settings["uid"]
         await Door(partial(relay, self._gateway), capacity=4).open(layout.KIT / "model.sock", owner)
         await Door(self._egress.serve, capacity=256).open(layout.KIT / "proxy.sock", owner)
         return await start_jailed_pi(self._jail)
-
-    async def stand_by(self) -> None:
-        """With time to spare, build the jails of the checkout, the guidelines and a snapshot."""
-        for writable_base in (True, False, True):
-            await self._scripts.stand_by(writable_base=writable_base)
 
     def tools(self, job: Job) -> Mapping[str, LocalTool]:
         if "reading" not in job:
@@ -89,15 +83,13 @@ class Sandbox:
         await self._check_out(None if "reading" in job else job["checkout"])
         if "setup" in job:
             self._installer = installer = Installer(
-                self._jail, self._scripts, self._gateway, self._journal, job["setup"]
+                self._jail, self._gateway, self._journal, job["setup"]
             )
             await installer.install(job["checkout"]["sha"], will_verify="verify" in job)
             self._uploading = asyncio.create_task(installer.upload())
         if job.get("starts_from_patch"):
             await self._apply_earlier_patch()
-        self._verifier = Verifier(
-            self._jail, self._scripts, self._journal, job["checkout"], self._installer
-        )
+        self._verifier = Verifier(self._jail, self._journal, job["checkout"], self._installer)
         if "reading" in job or job.get("is_round"):
             return ""
         return await self._read_guidelines()
@@ -110,7 +102,8 @@ class Sandbox:
 
     async def snapshot(self, job: Job, scope: Scope, most_bytes: int, sink: Sink) -> Result:
         sha = job["checkout"]["sha"]
-        return await self._scripts.run(
+        return await run_script(
+            self._jail,
             "snapshot",
             *(scope, sha, str(most_bytes), job["checkout"].get("work_base", sha)),
             sink=sink,
@@ -153,8 +146,12 @@ class Sandbox:
 
     async def _read_guidelines(self) -> str:
         most = guidelines.MOST_BYTES
-        result = await self._scripts.run(
-            "guidelines", str(most), *guidelines.FILES, limit=2 * most * len(guidelines.FILES)
+        result = await run_script(
+            self._jail,
+            "guidelines",
+            str(most),
+            *guidelines.FILES,
+            limit=2 * most * len(guidelines.FILES),
         )
         return await section_from(self._gateway, map(base64.b64decode, result.output.split(b"\n")))
 
@@ -168,13 +165,13 @@ class Sandbox:
         await self._gateway.download(path, _DOWNLOAD)
         with _DOWNLOAD.open("rb") as download:
             _DOWNLOAD.unlink()
-            return await self._scripts.run(
-                script, *arguments, stdin=download, seconds=GIT_SECONDS, **options
+            return await run_script(
+                self._jail, script, *arguments, stdin=download, seconds=GIT_SECONDS, **options
             )
 
     async def _report_round(self, sha: str) -> RoundReport:
         await self._jail.kill_all()  # or the agent could still change what we read
-        result = await self._scripts.run("round", sha, str(MAX_DECISIONS_BYTES + 1))
+        result = await run_script(self._jail, "round", sha, str(MAX_DECISIONS_BYTES + 1))
         ref, commits, decisions = [*result.text.split("\n", 2), "", ""][:3]
         count = int(commits) if commits.isascii() and commits.isdigit() else -1
         return RoundReport(ref=ref, commits=count, decisions=decisions)
