@@ -11,14 +11,14 @@ from pullsmith_runner.agent.inbox import Inbox
 from pullsmith_runner.agent.rpc import Pi
 from pullsmith_runner.failures import Failed
 from pullsmith_runner.jail import layout
-from pullsmith_runner.jail.workplace import Sandbox
+from pullsmith_runner.jail.workplace import JailWorkplace
 from pullsmith_runner.journal import Journal
 from pullsmith_runner.net.gateway import Dismissed, Gateway
 from pullsmith_runner.session import Session
 from pullsmith_runner.spare import wait_for_token
 from pullsmith_runner.tasks import first_of
 from pullsmith_runner.work import Work
-from pullsmith_runner.workplace import Site
+from pullsmith_runner.workplace import Workplace
 from pullsmith_wire.protocol import Boot, Control, Job, Report
 
 logger = logging.getLogger(__name__)
@@ -32,21 +32,21 @@ _GIVE_UP_SECONDS = 3600
 async def conduct(boot: Boot) -> None:
     attempt = Attempt(boot)
     # Pi starts knowing nothing of the run, so it can load before there is one.
-    pi = None if boot["salvage"] else await attempt.site.start_pi()
+    pi = None if boot["salvage"] else await attempt.workplace.start_pi()
     if pi and not boot["token"]:
         if (token := await wait_for_token(pi)) is None:
             return
         attempt.gateway.token = token
     with suppress(Dismissed):
-        await first_of(attempt.carry_out(pi), attempt.journal.deliver(), attempt.follow_orders())
+        await first_of(attempt.carry_out(pi), attempt.journal.deliver(), attempt.follow_control())
 
 
 class Attempt:
     def __init__(self, boot: Boot) -> None:
-        layout.install_kit()
+        layout.install_support_files()
         self.gateway = Gateway(boot["gateway"], boot["token"])
         self.journal = Journal(layout.PRIVATE / "journal.jsonl", self.gateway)
-        self.site = _site_for(boot, self.gateway, self.journal)
+        self.workplace = _workplace_for(boot, self.gateway, self.journal)
         self.inbox = Inbox()
         self._has_job = False
         self._told_to_stop = asyncio.Event()
@@ -56,10 +56,10 @@ class Attempt:
         """With no Pi, only what an earlier runner left is saved."""
         job: Job = await self.gateway.call("GET", "/job")
         self._has_job = True
-        work = Work(self.site, self.gateway, self.journal, self.inbox, job)
+        work = Work(self.workplace, self.gateway, self.journal, self.inbox, job)
         report = await self._supervise(pi, job, work) if pi else _earlier_report()
-        self.journal.hurry()
-        await self.site.kill_all()
+        self.journal.stop_lingering()
+        await self.workplace.kill_all()
         with suppress(OSError):
             _REPORT.write_text(json.dumps(report))
         try:
@@ -69,12 +69,12 @@ class Attempt:
         except (Failed, OSError) as error:
             logger.warning("The last snapshot failed: %s", error)
             report = _failed(error) if report["outcome"] == "answered" else report
-        await self.site.leave()
+        await self.workplace.leave()
         await self.journal.drain()
         await self.gateway.call("POST", "/report", report)
 
-    async def follow_orders(self) -> None:
-        """The platform answers at once when it has news, and otherwise every few seconds."""
+    async def follow_control(self) -> None:
+        """The platform answers at once when it has something to say, and otherwise every few seconds."""
         wait = 0
         while True:
             try:
@@ -93,19 +93,19 @@ class Attempt:
                 await asyncio.sleep(1)
 
     async def _supervise(self, pi: Pi, job: Job, work: Work) -> Report:
-        session = Session(job, pi, self.site, self.gateway, self.journal, self.inbox, work)
+        session = Session(job, pi, self.workplace, self.gateway, self.journal, self.inbox, work)
         try:
             report = await first_of(
                 self._until_stopped(),
                 session.conduct(),
                 self._until_deadline(),
-                self.site.guard(),
+                self.workplace.guard(),
             )
         except (Failed, OSError) as error:
             report = _failed(error)
         try:
             # A limit that the kernel enforced shows first as a crash, or as nothing at all.
-            self.site.check()
+            self.workplace.check()
         except Failed as failure:
             report = _failed(failure)
         report["figures"] = session.figures
@@ -122,12 +122,12 @@ class Attempt:
         raise Failed("time_limit", "The run reached its deadline.")
 
 
-def _site_for(boot: Boot, gateway: Gateway, journal: Journal) -> Site:
+def _workplace_for(boot: Boot, gateway: Gateway, journal: Journal) -> Workplace:
     if not boot["over_ssh"]:
-        return Sandbox(boot["jail"], gateway, journal)
-    from pullsmith_runner.ssh.workplace import Remote  # only Local Dev may depend on asyncssh
+        return JailWorkplace(boot["jail"], gateway, journal)
+    from pullsmith_runner.ssh.workplace import SshWorkplace  # only Local Dev may need asyncssh
 
-    return Remote(boot["jail"], gateway, journal)
+    return SshWorkplace(boot["jail"], gateway, journal)
 
 
 def _failed(error: Failed | OSError) -> Report:

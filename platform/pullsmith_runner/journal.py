@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pullsmith_runner.net.gateway import Gateway
-from pullsmith_wire.protocol import MAX_EVENT_BATCH, Event
+from pullsmith_wire.protocol import MAX_EVENT_BATCH, RunnerEvent
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ class Journal:
 
     def write(self, event_type: str, /, **data: Any) -> None:
         self._number += 1
-        event = Event(number=self._number, type=event_type, at=time.time(), data=data)
+        event = RunnerEvent(number=self._number, type=event_type, at=time.time(), data=data)
         # The line break comes first, so that a line torn by a crash spoils only itself.
         line = b"\n" + json.dumps(event).encode()
         with suppress(OSError):  # with a full disk, the copy in memory still gets there
@@ -53,14 +53,14 @@ class Journal:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._is_ending.wait(), _LINGER_SECONDS)
 
-    def hurry(self) -> None:
+    def stop_lingering(self) -> None:
         self._is_ending.set()
 
     async def drain(self) -> None:
-        self.hurry()
+        self.stop_lingering()
         await self._drained.wait()
 
-    def _next_batch(self) -> list[Event]:
+    def _next_batch(self) -> list[RunnerEvent]:
         batch, total = [], 0
         for event, size in islice(self._unsent, MAX_EVENT_BATCH):
             batch.append(event)
@@ -69,7 +69,7 @@ class Journal:
         return batch
 
 
-def _left_behind(path: Path) -> list[tuple[Event, int]]:
+def _left_behind(path: Path) -> list[tuple[RunnerEvent, int]]:
     """What an earlier runner wrote here. The gateway skips the numbers that it has."""
     events = []
     for line in path.read_bytes().split(b"\n") if path.exists() else []:

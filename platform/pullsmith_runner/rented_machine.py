@@ -1,4 +1,4 @@
-"""The platform's hands inside a rented machine: `python3 -m pullsmith_runner.rented_machine VERB`.
+"""The platform's commands in a rented machine: `python3 -m pullsmith_runner.rented_machine VERB`.
 
 The machine holds one sandbox folder, with the same runner and jail as on a worker's own host.
 It runs as root. Each verb prints its result as JSON.

@@ -12,7 +12,7 @@ from pullsmith_runner.journal import Journal
 from pullsmith_runner.net.gateway import Gateway
 from pullsmith_runner.tasks import alongside, first_of
 from pullsmith_runner.work import Work
-from pullsmith_runner.workplace import Site
+from pullsmith_runner.workplace import Workplace
 from pullsmith_wire.protocol import PUBLISH, SAVE_WORK, Figures, Job, Report
 from pullsmith_wire.text import shorten
 
@@ -43,15 +43,15 @@ class Session:
         self,
         job: Job,
         pi: Pi,
-        site: Site,
+        workplace: Workplace,
         gateway: Gateway,
         journal: Journal,
         inbox: Inbox,
         work: Work,
     ) -> None:
-        self._job, self._site, self._gateway = job, site, gateway
+        self._job, self._workplace, self._gateway = job, workplace, gateway
         self._journal, self._inbox, self._work = journal, inbox, work
-        self._tools = Tools(gateway, {**site.tools(job), SAVE_WORK: self._save_work})
+        self._tools = Tools(gateway, {**workplace.tools(job), SAVE_WORK: self._save_work})
         self._agent = Agent(pi, journal, self._tools, inbox, work.touch)
         self._reflections = 0
         self._is_verified: bool | None = None
@@ -64,7 +64,7 @@ class Session:
         job = self._job
         # The guidelines come last, and are read only once the checkout and the setup exist.
         guidelines = await alongside(
-            self._site.prepare(job), self._agent.configure(job, self._site.model_url)
+            self._workplace.prepare(job), self._agent.configure(job, self._workplace.model_url)
         )
         instructions = f"{job['instructions']}\n\n{guidelines}".strip()
         self._work.begin()
@@ -75,7 +75,7 @@ class Session:
             answer = await self._prompt(message)
             message = await self._what_is_left()
         report = Report(outcome="answered", answer=answer, verified=self._is_verified)
-        await self._site.conclude(job, report)
+        await self._workplace.conclude(job, report)
         return report
 
     async def _prompt(self, message: str) -> str:
@@ -110,7 +110,7 @@ class Session:
         verify = self._job.get("verify")
         if verify is None:
             return ""
-        outcome = await self._site.verify(verify["command"], patch)
+        outcome = await self._workplace.verify(verify["command"], patch)
         self._is_verified = outcome.status == 0
         if self._is_verified or self._reflections >= verify["reflections"]:
             return ""
@@ -118,7 +118,7 @@ class Session:
         self._journal.write("reflection", number=self._reflections, outOf=verify["reflections"])
         told = outcome._replace(output=shorten(outcome.output, 12_000))
         parts = [_REFLECT.format(**told._asdict())]
-        if names := await self._site.undelivered(outcome.output):
+        if names := await self._workplace.undelivered(outcome.output):
             parts.append(_UNDELIVERED.format(listing="\n".join(f"- {name}" for name in names)))
         return "\n\n".join(parts)
 

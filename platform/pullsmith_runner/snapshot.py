@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pullsmith_runner.failures import Failed
 from pullsmith_runner.jail import layout
-from pullsmith_runner.workplace import Scope, Site
+from pullsmith_runner.workplace import Scope, Workplace
 from pullsmith_wire.left_out import REASONS
 from pullsmith_wire.protocol import MAX_PATCH_BYTES, Job
 
@@ -44,11 +44,11 @@ class _Output:
         return [record.partition("\t")[::2] for record in records]
 
 
-async def take_snapshot(site: Site, job: Job, scope: Scope) -> Snapshot:
+async def take_snapshot(workplace: Workplace, job: Job, scope: Scope) -> Snapshot:
     for most_bytes in _ALLOWANCES:
         with _PATCH.open("w+b") as patch:
             output = _Output(patch)
-            result = await site.snapshot(job, scope, most_bytes, output.take)
+            result = await workplace.snapshot(job, scope, most_bytes, output.take)
             if result.status == 0:
                 return _describe(patch, output.notes())
             if result.status is not None:

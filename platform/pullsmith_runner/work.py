@@ -12,7 +12,7 @@ from pullsmith_runner.jail import layout
 from pullsmith_runner.journal import Journal
 from pullsmith_runner.net.gateway import Gateway
 from pullsmith_runner.snapshot import Snapshot, take_snapshot
-from pullsmith_runner.workplace import Scope, Site
+from pullsmith_runner.workplace import Scope, Workplace
 from pullsmith_wire.left_out import REASONS
 from pullsmith_wire.protocol import Job
 
@@ -35,9 +35,9 @@ _NOT_SAVED = "Your latest changes cannot be saved. Remove the cause if you can. 
 
 class Work:
     def __init__(
-        self, site: Site, gateway: Gateway, journal: Journal, inbox: Inbox, job: Job
+        self, workplace: Workplace, gateway: Gateway, journal: Journal, inbox: Inbox, job: Job
     ) -> None:
-        self._site, self._gateway, self._job = site, gateway, job
+        self._workplace, self._gateway, self._job = workplace, gateway, job
         self._journal, self._inbox = journal, inbox
         self._touched = asyncio.Event()
         self._saving = asyncio.Lock()
@@ -99,7 +99,7 @@ class Work:
     async def _save(self, scope: Scope) -> Snapshot | None:
         if not _BEGUN.exists():
             return None
-        snapshot = await take_snapshot(self._site, self._job, scope)
+        snapshot = await take_snapshot(self._workplace, self._job, scope)
         if snapshot.digest != self._uploaded:
             # Unknown from here on: a cancelled upload may or may not have arrived.
             self._uploaded = None
@@ -121,9 +121,9 @@ class Work:
             paths = [{"path": path, "reason": REASONS[why]} for path, why in left_out.items()]
             self._journal.write("left_out", paths=paths)
         self._left_out = left_out
-        news = [
+        untold = [
             f"- {path}: {REASONS[why]}" for path, why in left_out.items() if path not in self._told
         ]
         self._told.update(left_out)
-        if news and "remote" not in self._job:  # what is edited in place is not lost
-            self._inbox.tell(_LEFT_OUT.format(listing="\n".join(news)))
+        if untold and "remote" not in self._job:  # what is edited in place is not lost
+            self._inbox.tell(_LEFT_OUT.format(listing="\n".join(untold)))

@@ -12,7 +12,7 @@ Scope = Literal["left", "all"]
 LocalTool = Callable[[dict[str, Any]], Awaitable[dict[str, Any]]]
 
 
-class Site(Protocol):
+class Workplace(Protocol):
     """Where the agent's tools act: a sandbox, or the user's own machine."""
 
     model_url: str

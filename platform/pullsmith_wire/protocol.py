@@ -156,7 +156,7 @@ class Control(TypedDict):
     seconds_left: float
 
 
-class Event(TypedDict):
+class RunnerEvent(TypedDict):
     number: int
     type: str
     at: float

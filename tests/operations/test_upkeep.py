@@ -150,11 +150,11 @@ def test_an_upgrade_leaves_the_code_of_running_runners_as_it_is(tmp_path, monkey
     before = runner_release.pin(install)
     assert runner_release.pin(install) == before
 
-    (install / "pullsmith_runner/jail/kit/snapshot.sh").write_text("upgraded")
+    (install / "pullsmith_runner/jail/scripts/snapshot.sh").write_text("upgraded")
     after = runner_release.pin(install)
 
     scripts = [
-        (one / "pullsmith_runner/jail/kit/snapshot.sh").read_text() for one in (before, after)
+        (one / "pullsmith_runner/jail/scripts/snapshot.sh").read_text() for one in (before, after)
     ]
     assert [script == "upgraded" for script in scripts] == [False, True]
     assert os.environ[runner_release.VARIABLE] == str(after)

@@ -45,7 +45,7 @@ def test_the_watchdog_notices_where_there_is_no_cgroup(what, settings, monkeypat
     layout.make_folders(scratch / "sandbox", settings.SANDBOX_UID)
     monkeypatch.chdir(scratch / "sandbox")
     monkeypatch.setattr(limits, "choose", limits.Watchdog)
-    layout.install_kit()
+    layout.install_support_files()
     allowed = {"memory_mb": 500, "processes": 100, "disk_mb": 50}
     jail = Jail(
         {

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from pullsmith_runner.net.egress import Egress
-from pullsmith_runner.net.listeners import Door
+from pullsmith_runner.net.listeners import Listener
 from pullsmith_wire.protocol import Network
 from tests.wire.peers import peer, to_loopback
 
@@ -26,7 +26,7 @@ def send(tmp_path, monkeypatch):
         blocked, reply = [], b""
         egress = Egress(lambda destination, _: blocked.append(destination), to_loopback)
         egress.policy = Network(any_public_host=True, hosts=[], exceptions=[allowed])
-        await Door(egress.serve, capacity=1).open(Path("proxy.sock"), None)
+        await Listener(egress.serve, capacity=1).open(Path("proxy.sock"), None)
         async with peer() as far:
             for name in ("HTTP_PROXY", "HTTPS_PROXY") if through_proxy else ():
                 monkeypatch.setenv(name, f"http://me:pw@127.0.0.1:{far.port}")

@@ -25,11 +25,11 @@ _FLAGS = (
 )
 
 
-def command_line(pi_dir: str, kit: str, *node_options: str) -> list[str]:
+def command_line(pi_dir: str, extensions: str, *node_options: str) -> list[str]:
     program = f"{pi_dir}/node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js"
     # Without --disable-sigusr1, any of the agent's commands could open Node's debugger.
     node = [f"{pi_dir}/bin/node", "--disable-sigusr1", *node_options]
-    return [*node, program, *_FLAGS, "-e", f"{kit}/extension.mjs"]
+    return [*node, program, *_FLAGS, "-e", f"{extensions}/extension.mjs"]
 
 
 class Pi:

@@ -103,7 +103,7 @@ class Jail:
 
     async def shell(self, command: str, sink: Sink, mounts: Sequence[str] = ()) -> Result:
         """Run a user's command in the checkout. Only the run's own deadline bounds it."""
-        wrapped = [f"{layout.JAIL_PI}/bin/node", f"{layout.JAIL_KIT}/command.mjs", command]
+        wrapped = [f"{layout.JAIL_PI}/bin/node", f"{layout.JAIL_SUPPORT}/command.mjs", command]
         bounds: dict[str, Any] = {"seconds": _NO_LIMIT, "limit": _NO_LIMIT}
         return await self.run(wrapped, variables=self.variables, mounts=mounts, sink=sink, **bounds)
 

@@ -11,20 +11,21 @@ WORKSPACE = Path("workspace")  # the agent's tree
 BASE = Path("base")  # the starting commit, which the agent can read but not damage
 TMP = Path("tmp")  # the agent's /tmp, on disk so that edits parked there outlive its jail
 VERIFY = Path("verify")  # takes the place of the workspace while the verify command runs
-KIT = Path("kit")  # the extension and the doors, read-only in the jail
+SUPPORT = Path("support")  # Pi's extensions, the scripts and the sockets, read-only in the jail
 PRIVATE = Path("private")  # the runner's own files
 
 INSTALLED = Path("installed")  # the key of the last setup, which must outlast hibernation
 
 JAIL_PI = "/opt/pi"
-JAIL_KIT = "/run/pullsmith"
+JAIL_SUPPORT = "/run/pullsmith"
 JAIL_HOME = "/workspace/home"
 JAIL_PI_SETTINGS = "/dev/shm/.pi"
 JAIL_UID = "1000"  # the same everywhere, because Node's compile cache is kept by uid
 PROXY_URL = "http://127.0.0.1:8398"
 MODEL_URL = "http://127.0.0.1:8399"
 
-_SHIPPED_KIT = Path(__file__).with_name("kit")
+_PACKAGE = Path(__file__).parents[1]
+_SUPPORT_SOURCES = ("agent/extensions", "jail/scripts", "jail/etc")
 _TMP_BYTES = 2 * 1024**3
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")
 
@@ -62,14 +63,17 @@ def _make_folder(folder: Path, owner: int | None) -> None:
         os.chown(folder, owner, owner)
 
 
-def install_kit() -> None:
-    """Copied, so that an upgrade of the platform does not change it under a running agent."""
-    shutil.rmtree(KIT, ignore_errors=True)
-    shutil.copytree(_SHIPPED_KIT, KIT)
+def install_support_files() -> None:
+    """They are copied, so that an upgrade does not change them under a running agent."""
+    shutil.rmtree(SUPPORT, ignore_errors=True)
+    SUPPORT.mkdir()
+    for folder in _SUPPORT_SOURCES:
+        for file in (_PACKAGE / folder).glob("[!_]*"):  # all but Python's own files
+            shutil.copyfile(file, SUPPORT / file.name)
     if bundle := os.environ.get("SSL_CERT_FILE"):
-        shutil.copyfile(bundle, KIT / "ca.pem")
-    KIT.chmod(0o755)
-    for file in KIT.iterdir():
+        shutil.copyfile(bundle, SUPPORT / "ca.pem")
+    SUPPORT.chmod(0o755)
+    for file in SUPPORT.iterdir():
         file.chmod(0o644)
 
 
@@ -81,15 +85,15 @@ def arguments(settings: JailSettings, *, writable_base: bool) -> list[str]:
         *(word for path in _covered(settings["hidden"]) for word in ("--tmpfs", path)),
         *("--size", tmp_bytes, "--tmpfs", "/tmp", "--size", tmp_bytes, "--tmpfs", "/dev/shm"),
         *("--ro-bind", settings["pi_dir"], JAIL_PI),
-        *("--ro-bind", str(KIT.absolute()), JAIL_KIT),
+        *("--ro-bind", str(SUPPORT.absolute()), JAIL_SUPPORT),
         *("--bind", str(WORKSPACE.absolute()), "/workspace"),
         *("--bind" if writable_base else "--ro-bind", str(BASE.absolute()), "/base"),
         *(
             w
             for n in ("passwd", "group", "hosts")
-            for w in ("--symlink", f"{JAIL_KIT}/{n}", f"/etc/{n}")
+            for w in ("--symlink", f"{JAIL_SUPPORT}/{n}", f"/etc/{n}")
         ),
-        *("--symlink", f"{JAIL_KIT}/settings.json", f"{JAIL_PI_SETTINGS}/settings.json"),
+        *("--symlink", f"{JAIL_SUPPORT}/settings.json", f"{JAIL_PI_SETTINGS}/settings.json"),
     ]
 
 
@@ -125,7 +129,7 @@ def isolation() -> list[str]:
 def environment() -> dict[str, str]:
     home_tools = [f"{JAIL_HOME}/{folder}/bin" for folder in (".local", ".cargo", ".bun", "go")]
     proxies = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), PROXY_URL)
-    has_own_ca = (KIT / "ca.pem").exists()
+    has_own_ca = (SUPPORT / "ca.pem").exists()
     return {
         "PATH": ":".join([*home_tools, f"{JAIL_PI}/bin", "/usr/local/bin", "/usr/bin", "/bin"]),
         "HOME": JAIL_HOME,
@@ -137,7 +141,7 @@ def environment() -> dict[str, str]:
         "NPM_CONFIG_PREFIX": f"{JAIL_HOME}/.local",
         **proxies,
         **dict.fromkeys(("NO_PROXY", "no_proxy"), "localhost,127.0.0.1,::1"),
-        **dict.fromkeys(_CA_VARIABLES if has_own_ca else (), f"{JAIL_KIT}/ca.pem"),
+        **dict.fromkeys(_CA_VARIABLES if has_own_ca else (), f"{JAIL_SUPPORT}/ca.pem"),
     }
 
 

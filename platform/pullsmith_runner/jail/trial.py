@@ -60,7 +60,7 @@ def _run_jailed(uid: int | None, *arguments: str) -> subprocess.CompletedProcess
 
 async def _call_back(gateway: str) -> str | None:
     try:
-        status = await asyncio.wait_for(Gateway(gateway, "none").knock(), _CALLBACK_SECONDS)
+        status = await asyncio.wait_for(Gateway(gateway, "none").probe(), _CALLBACK_SECONDS)
     except http.BROKEN as error:
         return f"{gateway} does not answer: {str(error) or type(error).__name__}."
     if status == HTTPStatus.UNAUTHORIZED:

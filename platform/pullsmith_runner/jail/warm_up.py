@@ -11,7 +11,7 @@ from pullsmith_wire.protocol import JailSettings
 
 
 async def warm_up(settings: JailSettings) -> None:
-    layout.install_kit()
+    layout.install_support_files()
     cache = ["--bind", str(layout.BASE.absolute()), f"{layout.JAIL_PI}/compile-cache"]
     pi = await start_jailed_pi(Jail(settings), mounts=cache)
     await pi.ask("prompt", message="/pullsmith-warm-up")

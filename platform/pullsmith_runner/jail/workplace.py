@@ -1,4 +1,4 @@
-"""The site of every mode but Local Dev: Pi and its tools inside a jail, on a fresh checkout."""
+"""The workplace of every mode but Local Dev: Pi and its tools in a jail, on a fresh checkout."""
 
 import asyncio
 import base64
@@ -21,7 +21,7 @@ from pullsmith_runner.jail.verify import Verifier
 from pullsmith_runner.journal import Journal
 from pullsmith_runner.net.egress import Egress
 from pullsmith_runner.net.gateway import Gateway
-from pullsmith_runner.net.listeners import Door
+from pullsmith_runner.net.listeners import Listener
 from pullsmith_runner.net.model_relay import relay
 from pullsmith_runner.workplace import LocalTool, Scope
 from pullsmith_wire import guidelines
@@ -40,9 +40,11 @@ _DOWNLOAD = layout.PRIVATE / "download"
 
 
 async def start_jailed_pi(jail: Jail, mounts: Sequence[str] = ()) -> Pi:
-    pi = command_line(layout.JAIL_PI, layout.JAIL_KIT, "--import", f"{layout.JAIL_KIT}/doors.mjs")
+    pi = command_line(
+        layout.JAIL_PI, layout.JAIL_SUPPORT, "--import", f"{layout.JAIL_SUPPORT}/ports.mjs"
+    )
     command = ["/bin/bash", "-c", 'cd "$REPO" && exec "$@"', "pi", *pi]
-    command += ["-e", f"{layout.JAIL_KIT}/local.mjs"]
+    command += ["-e", f"{layout.JAIL_SUPPORT}/local.mjs"]
     mounts = [*layout.agents_tmp_at("/tmp"), *mounts]
     variables = {
         "PI_CODING_AGENT_DIR": layout.JAIL_PI_SETTINGS,
@@ -51,7 +53,7 @@ async def start_jailed_pi(jail: Jail, mounts: Sequence[str] = ()) -> Pi:
     return await Pi.start(partial(jail.spawn, command, variables=variables, mounts=mounts))
 
 
-class Sandbox:
+class JailWorkplace:
     model_url = layout.MODEL_URL
 
     def __init__(self, settings: JailSettings, gateway: Gateway, journal: Journal) -> None:
@@ -64,8 +66,10 @@ class Sandbox:
         if (layout.BASE / "HEAD").exists():  # it has hibernated
             await run_script(self._jail, "empty", "/agent-tmp")
         owner = self._jail.settings["uid"]
-        await Door(partial(relay, self._gateway), capacity=4).open(layout.KIT / "model.sock", owner)
-        await Door(self._egress.serve, capacity=256).open(layout.KIT / "proxy.sock", owner)
+        await Listener(partial(relay, self._gateway), capacity=4).open(
+            layout.SUPPORT / "model.sock", owner
+        )
+        await Listener(self._egress.serve, capacity=256).open(layout.SUPPORT / "proxy.sock", owner)
         return await start_jailed_pi(self._jail)
 
     def tools(self, job: Job) -> Mapping[str, LocalTool]:

@@ -1,4 +1,4 @@
-"""The runner's line to the platform. While the platform is away, every request waits."""
+"""The runner's client for the gateway. While the platform is away, every request waits."""
 
 import asyncio
 import json
@@ -55,8 +55,8 @@ class Gateway:
             _check(reply.head, path, text)
             return json.loads(text)
 
-    async def knock(self) -> int:
-        """The status of one request, with no second try."""
+    async def probe(self) -> int:
+        """Return the status of one request, with no second try."""
         reader, writer = await self._connections.take()
         try:
             await self._send(writer, "GET", "/job", b"", {})

@@ -12,13 +12,13 @@ from pullsmith_runner.net import http
 Handler = Callable[[http.Head, asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 
-class Door:
+class Listener:
     """`capacity` keeps an agent from using up the runner's memory or file descriptors."""
 
     def __init__(self, handler: Handler, *, capacity: int) -> None:
         self._handler = handler
         self._capacity = capacity
-        self._visits: set[asyncio.Task[None]] = set()
+        self._serving: set[asyncio.Task[None]] = set()
 
     async def open(self, path: Path, owner: int | None) -> None:
         # The path is relative, because a socket's address may have only 107 bytes.
@@ -32,13 +32,13 @@ class Door:
         return int(self._server.sockets[0].getsockname()[1])
 
     def _admit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        if len(self._visits) >= self._capacity:
+        if len(self._serving) >= self._capacity:
             http.answer(writer, HTTPStatus.TOO_MANY_REQUESTS, "Too many connections at once.")
             writer.close()
             return
-        visit = asyncio.create_task(self._serve(reader, writer))
-        self._visits.add(visit)
-        visit.add_done_callback(self._visits.discard)
+        task = asyncio.create_task(self._serve(reader, writer))
+        self._serving.add(task)
+        task.add_done_callback(self._serving.discard)
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:

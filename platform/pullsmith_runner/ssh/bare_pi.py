@@ -11,7 +11,7 @@ from pullsmith_runner.jail import layout
 from pullsmith_runner.jail.bubblewrap import as_user
 from pullsmith_runner.net import http
 from pullsmith_runner.net.gateway import Gateway
-from pullsmith_runner.net.listeners import Door
+from pullsmith_runner.net.listeners import Listener
 from pullsmith_runner.net.model_relay import relay
 from pullsmith_wire.protocol import JailSettings
 
@@ -25,7 +25,7 @@ class BarePi:
         self.model_url = ""
 
     async def start(self) -> Pi:
-        port = await Door(self._relay, capacity=16).open_on_loopback()
+        port = await Listener(self._relay, capacity=16).open_on_loopback()
         self.model_url = f"http://127.0.0.1:{port}{self._prefix}"
         return await Pi.start(self._spawn)
 
@@ -36,13 +36,13 @@ class BarePi:
             await self._process.wait()
 
     async def _spawn(self, **streams: Any) -> asyncio.subprocess.Process:
-        kit, scratch = layout.KIT.absolute(), (layout.WORKSPACE / "home").absolute()
-        (scratch / "settings.json").symlink_to(kit / "settings.json")
-        command = command_line(self._settings["pi_dir"], str(kit))
+        support, scratch = layout.SUPPORT.absolute(), (layout.WORKSPACE / "home").absolute()
+        (scratch / "settings.json").symlink_to(support / "settings.json")
+        command = command_line(self._settings["pi_dir"], str(support))
         options: dict[str, Any] = {**as_user(self._settings["uid"]), "cwd": scratch, **streams}
         spawn = partial(asyncio.create_subprocess_exec, *command, "--no-builtin-tools")
         self._process = await spawn(
-            *("-e", str(kit / "remote.mjs")),
+            *("-e", str(support / "remote.mjs")),
             # Pi expands ~ to this home, which is in no repository.
             env={
                 "HOME": "/nonexistent",

@@ -69,7 +69,7 @@ class Machine:
 
         `exports` travel in the environment, because every user of the machine can read arguments.
         """
-        launcher = _SCRIPTS["leash"] if stdin is None else 'exec "$@"'
+        launcher = _SCRIPTS["until-hangup"] if stdin is None else 'exec "$@"'
         line = _as_one_line(command, f"export PULLSMITH_EXPORTS={shlex.quote(exports)}\n{launcher}")
         output = bytearray()
         try:

@@ -1,4 +1,4 @@
-"""The site of Local Dev: the user's own working tree, edited in place."""
+"""The workplace of Local Dev: the user's own working tree, edited in place."""
 
 import asyncio
 import base64
@@ -49,7 +49,7 @@ class _State(TypedDict):
     tree: str  # the working tree as the user left it
 
 
-class Remote:
+class SshWorkplace:
     def __init__(self, settings: JailSettings, gateway: Gateway, journal: Journal) -> None:
         self._gateway, self._journal = gateway, journal
         self._pi = BarePi(settings, gateway)

@@ -55,7 +55,7 @@ export default function (pi) {
   pi.registerCommand("pullsmith-compaction", {
     async handler(json, ctx) {
       const file = join(process.env.PI_CODING_AGENT_DIR, "settings.json");
-      rmSync(file); // a link to the kit's own, which is read-only
+      rmSync(file); // a link to the shipped settings, which are read-only
       writeFileSync(file, JSON.stringify({ ...pi.getSettings(), compaction: JSON.parse(json) }));
       await ctx.reload();
     },

@@ -7,7 +7,7 @@
 # The notes are records in base64: a word, a tab, a value and a NUL.
 set -euo pipefail
 kind=$1 sha=$2 most_bytes=$3 from=${4-}
-kit=${BASH_SOURCE[0]%/*}
+scripts=${BASH_SOURCE[0]%/*}
 cd "$REPO"
 
 export LC_ALL=C GIT_ALLOW_PROTOCOL=none GIT_NO_REPLACE_OBJECTS=1
@@ -19,8 +19,8 @@ agents_git() {
 # Each change as one record: modes and hashes, a tab, the path.
 changes() { git diff-index --cached -z --no-renames "$sha" | sed -z 'N; s/\x0/\t/' | sort -z; }
 undo() { sed -zE 's/^:([0-9]+) [0-9]+ ([0-9a-f]+) [^\t]+\t/\1 \2\t/' | git update-index -z --index-info; }
-. "$kit/left-out.sh"
-. "$kit/set-aside.sh"
+. "$scripts/left-out.sh"
+. "$scripts/set-aside.sh"
 
 # Ignored files that the agent added on purpose are among these.
 agents_git diff-index --cached -z --name-only --diff-filter=A "$sha" > /tmp/staged

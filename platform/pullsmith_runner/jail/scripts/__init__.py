@@ -28,7 +28,7 @@ async def run_script(
 ) -> Result:
     streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     shell = await jail.spawn(
-        ["/bin/bash", f"{layout.JAIL_KIT}/{name}.sh", *arguments],
+        ["/bin/bash", f"{layout.JAIL_SUPPORT}/{name}.sh", *arguments],
         variables=_VARIABLES,
         mounts=[*layout.agents_tmp_at("/agent-tmp"), *mounts],
         writable_base=writable_base,
