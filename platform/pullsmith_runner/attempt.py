@@ -74,7 +74,7 @@ class Attempt:
         await self.gateway.call("POST", "/report", report)
 
     async def follow_control(self) -> None:
-        """The platform answers at once when it has something to say, and otherwise every few seconds."""
+        """The platform answers at once with a message or a stop, or else after a few seconds."""
         wait = 0
         while True:
             try:

@@ -9,9 +9,9 @@ import pytest
 from pullsmith_runner.net.egress import Egress
 from pullsmith_runner.net.listeners import Listener
 from pullsmith_wire.protocol import Network
-from tests.wire.peers import peer, to_loopback
+from tests.wire.peers import CONNECTED, HINTS, peer, to_loopback
 
-TUNNEL = "CONNECT app.test:{port} HTTP/1.1\r\n\r\nGET /inside HTTP/1.1\r\n\r\n"
+TUNNEL = "CONNECT app.test:{port} HTTP/1.1\r\nhost: app.test\r\n\r\nGET /inside HTTP/1.1\r\n\r\n"
 POST = (
     "POST http://app.test:{port}/a?b HTTP/1.1\r\nhost: other.test\r\ncontent-length: 3\r\n\r\nEND"
 )
@@ -22,12 +22,12 @@ def send(tmp_path, monkeypatch):
     """Sends a request. Returns the reply, what the far side heard, and the reported blocks."""
     monkeypatch.chdir(tmp_path)
 
-    async def exchange(request, *, allowed="app.test", through_proxy=False):
+    async def exchange(request, *, allowed="app.test", through_proxy=False, **answers):
         blocked, reply = [], b""
         egress = Egress(lambda destination, _: blocked.append(destination), to_loopback)
         egress.policy = Network(any_public_host=True, hosts=[], exceptions=[allowed])
         await Listener(egress.serve, capacity=1).open(Path("proxy.sock"), None)
-        async with peer() as far:
+        async with peer(**answers) as far:
             for name in ("HTTP_PROXY", "HTTPS_PROXY") if through_proxy else ():
                 monkeypatch.setenv(name, f"http://me:pw@127.0.0.1:{far.port}")
             reader, writer = await asyncio.open_unix_connection("proxy.sock")
@@ -76,6 +76,36 @@ def test_it_goes_through_the_operators_proxy_with_its_login(send, request_text, 
     assert "proxy-authorization: Basic bWU6cHc=" in heard
 
 
+def test_it_passes_on_repeated_headers(send):
+    _, heard, _ = send(POST.replace("host:", "accept: a\r\naccept: b\r\nhost:"))
+
+    assert "\r\naccept: a\r\naccept: b\r\n" in heard
+
+
+def test_the_client_gets_an_interim_reply_and_a_body_that_ends_with_its_connection(send):
+    answer = HINTS + b"HTTP/1.1 200 OK\r\nvary: a\r\nvary: b\r\n\r\nhello"
+
+    assert send(POST, reply=answer)[0] == answer.decode()
+
+
+def test_a_tunnel_begins_right_after_the_final_reply_of_the_operators_proxy(send):
+    reply, _, _ = send(TUNNEL, through_proxy=True, connected=HINTS + CONNECTED + b"SSH-2.0")
+
+    assert reply.startswith("HTTP/1.1 200 Connected\r\n\r\nSSH-2.0")
+
+
+def test_it_asks_in_the_version_that_the_client_speaks(send):
+    _, heard, _ = send("GET http://app.test:{port} HTTP/1.0\r\n\r\n")
+
+    assert heard.startswith("GET / HTTP/1.0\r\nhost: app.test:")
+
+
+def test_a_bare_line_feed_is_passed_on_as_a_proper_line_end(send):
+    _, heard, _ = send(POST.replace("host:", "a: b\nc: d\r\nhost:"))
+
+    assert "\r\na: b\r\nc: d\r\n" in heard
+
+
 def test_a_second_request_on_the_connection_is_not_passed_on(send):
     _, heard, _ = send(POST + "GET http://other.test/ HTTP/1.1\r\n\r\n", through_proxy=True)
 
@@ -87,7 +117,8 @@ def test_a_second_request_on_the_connection_is_not_passed_on(send):
     [
         POST.replace("host:", "transfer-encoding: Chunked\r\nhost:"),
         POST.replace("host:", "content-length : 0\r\nhost:"),
-        POST.replace("host:", "a: b\nhost:"),
+        POST.replace("host:", "content-length: 0\r\nhost:"),
+        POST.replace("host:", "a: b\rhost:"),
         POST.replace("length: 3", "length: +3"),
         POST.replace("app.test", "app\t.test"),
         POST.replace("http://", "ftp://"),

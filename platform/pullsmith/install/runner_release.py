@@ -5,6 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
+import h11
+
 from pullsmith.install import home, runtime
 
 VARIABLE = "PULLSMITH_RUNNER_DIR"
@@ -15,15 +17,15 @@ _LEFT_OUT = ("__pycache__", "node_modules")
 
 def pin(source: Path = home.PACKAGE.parent) -> Path:
     """Make the copy if it is missing, and name it to the processes that start from here on."""
-    shipped = _files_of(source)
+    shipped = _files_of(*(source / package for package in _PACKAGES), Path(h11.__file__).parent)
     digest = hashlib.sha256()
-    for file in shipped:
-        digest.update(f"{file}\0".encode() + hashlib.sha256((source / file).read_bytes()).digest())
+    for name, file in shipped:
+        digest.update(f"{name}\0".encode() + hashlib.sha256(file.read_bytes()).digest())
 
     def copy(draft: Path) -> None:
-        for file in shipped:
-            (draft / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(source / file, draft / file)
+        for name, file in shipped:
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(file, draft / name)
 
     target = home.runtime_dir() / f"runner-{digest.hexdigest()[:12]}"
     runtime.install_once(target, copy)
@@ -31,7 +33,8 @@ def pin(source: Path = home.PACKAGE.parent) -> Path:
     return target
 
 
-def _files_of(source: Path) -> list[Path]:
-    found = (path for package in _PACKAGES for path in (source / package).rglob("*"))
-    relative = (path.relative_to(source) for path in found if path.is_file())
-    return sorted(path for path in relative if set(path.parts).isdisjoint(_LEFT_OUT))
+def _files_of(*packages: Path) -> list[tuple[Path, Path]]:
+    """Each file's name in the copy, and where it is now."""
+    found = ((path.relative_to(one.parent), path) for one in packages for path in one.rglob("*"))
+    files = ((name, path) for name, path in found if path.is_file())
+    return sorted((name, path) for name, path in files if set(name.parts).isdisjoint(_LEFT_OUT))

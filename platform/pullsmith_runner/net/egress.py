@@ -1,10 +1,11 @@
 """The HTTP proxy through which all of the agent's traffic leaves, if the policy lets it."""
 
-import asyncio
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from http import HTTPStatus
 from urllib.parse import urlsplit
+
+import h11
 
 from pullsmith_runner.net import http
 from pullsmith_runner.tasks import first_of
@@ -21,6 +22,7 @@ from pullsmith_wire.protocol import Network
 
 _WEB_PORTS = (80, 443)
 _MOST_REPORTS = 50
+_REPLACED = (b"host", b"connection")
 
 
 class Egress:
@@ -43,32 +45,27 @@ class Egress:
             raise AddressRefused("The run's network setting does not include this host.")
         return await rule.resolve(host, port, behind_proxy=behind_proxy)
 
-    async def serve(
-        self, head: http.Head, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-    ) -> None:
-        is_tunnel = head.start[0] == "CONNECT"
-        if not (is_tunnel or head.start[1].startswith("http://")):
-            http.answer(writer, HTTPStatus.BAD_REQUEST, "Use CONNECT, or an http:// address.")
+    async def serve(self, request: h11.Request, client: http.Exchange) -> None:
+        is_tunnel, target = request.method == b"CONNECT", request.target.decode()
+        if not (is_tunnel or target.startswith("http://")):
+            client.refuse(HTTPStatus.BAD_REQUEST, "Use CONNECT, or an http:// address.")
             return
-        host, named_port = split_host(
-            head.start[1] if is_tunnel else urlsplit(head.start[1]).netloc
-        )
+        host, named_port = split_host(target if is_tunnel else urlsplit(target).netloc)
         port = named_port or (443 if is_tunnel else 80)
         try:
-            far_reader, far_writer = await self._open(head, host, port)
+            far = await (self._tunnel(host, port) if is_tunnel else self._ask(request, host, port))
         except AddressRefused as refusal:
             self._report(f"{host[:255]}:{port}", str(refusal))
-            http.answer(writer, HTTPStatus.FORBIDDEN, f"Pullsmith blocked {host}. {refusal}")
+            client.refuse(HTTPStatus.FORBIDDEN, f"Pullsmith blocked {host}. {refusal}")
             return
         except (*http.BROKEN, OverflowError) as error:
-            http.answer(writer, HTTPStatus.BAD_GATEWAY, f"Could not reach {host}: {error!r}")
+            client.refuse(HTTPStatus.BAD_GATEWAY, f"Could not reach {host}: {error!r}")
             return
         if is_tunnel:
-            writer.write(b"HTTP/1.1 200 Connected\r\n\r\n")
-        try:
-            await first_of(http.pipe(far_reader, writer), _upload(head, reader, far_writer))
-        finally:
-            far_writer.close()
+            client.writer.write(b"HTTP/1.1 200 Connected\r\n\r\n")
+        upload = http.pipe(client.reader, far.writer) if is_tunnel else _upload(client, far)
+        with closing(far.writer):
+            await first_of(http.pipe(far.reader, client.writer), upload)
 
     def _policy_admits(self, host: str, port: int) -> bool:
         return self.policy["any_public_host"] or any(
@@ -76,24 +73,28 @@ class Egress:
             for entry in self.policy["hosts"]
         )
 
-    async def _open(self, head: http.Head, host: str, port: int) -> http.Stream:
-        is_tunnel = head.start[0] == "CONNECT"
-        proxy = proxy_for("https" if is_tunnel else "http", host, port)
+    async def _tunnel(self, host: str, port: int) -> http.Exchange:
+        proxy = proxy_for("https", host, port)
         addresses = await self.admit(host, port, behind_proxy=bool(proxy))
-        if is_tunnel:
-            return await (http.tunnel(proxy, host, port) if proxy else _connect(addresses, port))
-        method, target, version = head.start
-        url = urlsplit(target)
-        headers = {n: value for n, value in head.headers.items() if not n.startswith("proxy-")}
-        headers |= {"host": url.netloc, "connection": "close"}
+        stream = await (http.tunnel(proxy, host, port) if proxy else _connect(addresses, port))
+        return http.Exchange(h11.CLIENT, stream)
+
+    async def _ask(self, request: h11.Request, host: str, port: int) -> http.Exchange:
+        """Send the head of a plain request, under the name that was checked."""
+        proxy = proxy_for("http", host, port)
+        addresses = await self.admit(host, port, behind_proxy=bool(proxy))
+        url = urlsplit(request.target)
+        headers = [(b"host", url.netloc), *_end_to_end(request), (b"connection", b"close")]
         if proxy:
             stream, login = await http.connect_to_proxy(proxy)
-            headers |= login
+            target, headers = request.target, headers + login
         else:
             stream = await _connect(addresses, port)
-            target = url._replace(scheme="", netloc="", path=url.path or "/").geturl()
-        stream[1].write(http.Head((method, target, version), headers).encode())
-        return stream
+            target = url._replace(scheme=b"", netloc=b"", path=url.path or b"/").geturl()
+        far = http.Exchange(h11.CLIENT, stream)
+        onward = h11.Request(method=request.method, target=target, headers=headers)
+        far.send_as_version(onward, request.http_version)
+        return far
 
     def _report(self, destination: str, reason: str) -> None:
         if destination not in self._reported and len(self._reported) < _MOST_REPORTS:
@@ -108,11 +109,12 @@ async def _connect(addresses: list[str], port: int) -> http.Stream:
     return await http.connect(addresses[-1], port)
 
 
-async def _upload(head: http.Head, reader: asyncio.StreamReader, far: asyncio.StreamWriter) -> None:
-    if head.start[0] == "CONNECT":
-        await http.pipe(reader, far)
-        return
+def _end_to_end(request: h11.Request) -> http.Headers:
+    kept = ((name, value) for name, value in request.headers if name not in _REPLACED)
+    return [(name, value) for name, value in kept if not name.startswith(b"proxy-")]
+
+
+async def _upload(client: http.Exchange, far: http.Exchange) -> None:
     # One request and no more: a company's proxy would take a second one, unchecked, anywhere.
-    await http.write_body(head, http.read_body(head, reader), far)
-    while await reader.read(http.CHUNK):
-        pass
+    await far.send_body(client.read_body())
+    await client.wait_for_hangup()

@@ -3,11 +3,13 @@
 import asyncio
 import json
 import logging
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
+
+import h11
 
 from pullsmith_runner.failures import Failed
 from pullsmith_runner.net import http
@@ -22,15 +24,9 @@ _LONGEST_ASKED_PAUSE = 30  # the platform says again how long is left
 _MOST_SERVER_ERRORS = 5
 
 
-class Reply:
-    def __init__(self, head: http.Head, reader: asyncio.StreamReader) -> None:
-        self.head, self._reader = head, reader
-        self.is_read = False
-
-    async def pieces(self) -> AsyncIterator[bytes]:
-        async for piece in http.read_body(self.head, self._reader):
-            yield piece
-        self.is_read = True
+class Reply(NamedTuple):
+    head: h11.Response
+    pieces: AsyncIterator[bytes]
 
 
 class Dismissed(Exception):
@@ -48,29 +44,27 @@ class Gateway:
         while True:
             try:
                 async with self.request(method, path, body, patience=patience) as reply:
-                    text = b"".join([piece async for piece in reply.pieces()])
+                    text = b"".join([piece async for piece in reply.pieces])
             except http.BROKEN:
                 await asyncio.sleep(_LONGEST_PAUSE)
                 continue
-            _check(reply.head, path, text)
+            _check(reply.head.status_code, path, text)
             return json.loads(text)
 
     async def probe(self) -> int:
         """Return the status of one request, with no second try."""
-        reader, writer = await self._connections.take()
-        try:
-            await self._send(writer, "GET", "/job", b"", {})
-            return (await http.read_head(reader)).status
-        finally:
-            writer.close()
+        exchange = http.Exchange(h11.CLIENT, await self._connections.take())
+        with closing(exchange.writer):
+            await self._send(exchange, "GET", "/job", b"", [])
+            return (await exchange.read_reply()).status_code
 
     async def download(self, path: str, target: Path) -> None:
         while True:
             with target.open("wb") as file:
                 try:
                     async with self.request("GET", path, b"", patience=30) as reply:
-                        _check(reply.head, path, b"")
-                        async for piece in reply.pieces():
+                        _check(reply.head.status_code, path, b"")
+                        async for piece in reply.pieces:
                             _write(file, piece)
                     return
                 except http.BROKEN:
@@ -83,81 +77,85 @@ class Gateway:
         path: str,
         body: bytes | Path,
         *,
-        headers: Mapping[str, str] | None = None,
+        headers: http.Headers | None = None,
         patience: float | None = None,
     ) -> AsyncIterator[Reply]:
         """Yield the platform's reply once there is one. `patience` bounds each wait for it."""
         pause, server_errors = 0.05, 0
         while True:
-            stream, reply = None, None
+            exchange, head = None, None
             try:
                 try:
-                    stream = reader, writer = await self._connections.take()
-                    await self._send(writer, method, path, body, headers or {})
-                    reply = Reply(await asyncio.wait_for(http.read_head(reader), patience), reader)
+                    exchange = http.Exchange(h11.CLIENT, await self._connections.take())
+                    await self._send(exchange, method, path, body, headers or [])
+                    head = await asyncio.wait_for(exchange.read_reply(), patience)
                 except http.BROKEN as error:
                     logger.debug("The gateway is away: %r", error)
                 else:
-                    server_errors += reply.head.status == 500
-                    if _is_final(reply.head, server_errors):
-                        yield reply
+                    server_errors += head.status_code == 500
+                    if _is_final(head, server_errors):
+                        yield Reply(head, exchange.read_body())
                         return
             finally:
-                if stream and reply and _leaves_it_usable(reply):
-                    self._connections.give_back(stream)
-                elif stream:
-                    stream[1].close()
-            await asyncio.sleep(max(pause, _asked_pause(reply)))
+                if exchange:
+                    self._release(exchange, head)
+            await asyncio.sleep(max(pause, _asked_pause(head)))
             pause = min(pause * 2, _LONGEST_PAUSE)
 
     async def _send(
         self,
-        writer: asyncio.StreamWriter,
+        exchange: http.Exchange,
         method: str,
         path: str,
         body: bytes | Path,
-        headers: Mapping[str, str],
+        extra: http.Headers,
     ) -> None:
         ours = {
-            "host": self._url.netloc,
-            "authorization": f"Bearer {self.token}",
-            "content-length": str(body.stat().st_size if isinstance(body, Path) else len(body)),
+            b"host": self._url.netloc,
+            b"authorization": f"Bearer {self.token}",
+            b"content-length": str(body.stat().st_size if isinstance(body, Path) else len(body)),
         }
-        head = http.Head((method, f"{PREFIX}{path}", "HTTP/1.1"), {**headers, **ours}).encode()
+        headers = [*extra, *((name, value.encode()) for name, value in ours.items())]
+        head = h11.Request(method=method, target=f"{PREFIX}{path}", headers=headers)
         if isinstance(body, bytes):
-            writer.write(head + body)
-            return
-        writer.write(head)
-        with body.open("rb") as file:
-            while piece := file.read(http.CHUNK):
-                writer.write(piece)
-                await writer.drain()
+            exchange.send(head, h11.Data(body), h11.EndOfMessage())
+        else:
+            exchange.send(head)
+            await exchange.send_body(_pieces_of(body))
+
+    def _release(self, exchange: http.Exchange, head: h11.Response | None) -> None:
+        """Only a success keeps its connection: a refusal may come before our body was read."""
+        if head and head.status_code == 200 and exchange.leaves_connection_usable:
+            self._connections.give_back((exchange.reader, exchange.writer))
+        else:
+            exchange.writer.close()
 
 
-def _is_final(head: http.Head, server_errors: int) -> bool:
-    if RELAYED_HEADER in head.headers:
+async def _pieces_of(path: Path) -> AsyncIterator[bytes]:
+    with path.open("rb") as file:
+        while piece := file.read(http.CHUNK):
+            yield piece
+
+
+def _is_final(head: h11.Response, server_errors: int) -> bool:
+    if RELAYED_HEADER.encode() in dict(head.headers):
         return True
-    return head.status not in _AWAY and (head.status != 500 or server_errors >= _MOST_SERVER_ERRORS)
+    status = head.status_code
+    return status not in _AWAY and (status != 500 or server_errors >= _MOST_SERVER_ERRORS)
 
 
-def _asked_pause(reply: Reply | None) -> float:
+def _asked_pause(head: h11.Response | None) -> float:
     """This is where a provider's throttling is waited out, at no cost to the platform."""
-    seconds = reply.head.headers.get("retry-after", "") if reply else ""
-    return min(int(seconds), _LONGEST_ASKED_PAUSE) if seconds.isdecimal() else 0
+    seconds = dict(head.headers).get(b"retry-after", b"") if head else b""
+    return min(int(seconds), _LONGEST_ASKED_PAUSE) if seconds.isdigit() else 0
 
 
-def _leaves_it_usable(reply: Reply) -> bool:
-    """A refusal may have come before the server read all that we sent."""
-    is_kept = reply.head.headers.get("connection", "").lower() != "close"
-    return reply.is_read and reply.head.status == 200 and is_kept
-
-
-def _check(head: http.Head, path: str, reply: bytes) -> None:
-    if head.status == 401:
+def _check(status: int, path: str, reply: bytes) -> None:
+    if status == 401:
         raise Dismissed
-    if head.status != 200:
+    if status != 200:
         detail = reply.decode(errors="replace")[:500]
-        raise Failed("gateway_error", f"The gateway answered {head.status} to {path}. {detail}")
+        raise Failed("gateway_error", f"The gateway answered {status} to {path}. {detail}")
 
 
 def _write(file: Any, piece: bytes) -> None:

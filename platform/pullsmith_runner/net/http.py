@@ -1,92 +1,94 @@
-"""As much of HTTP/1.1 as the runner needs. The standard library's own cannot be cancelled."""
+"""HTTP/1.1 with h11 on asyncio's streams. The standard library's client cannot be cancelled."""
 
 import asyncio
 import base64
-import re
-from collections.abc import AsyncIterator, Mapping
-from dataclasses import dataclass
+from collections.abc import AsyncIterator
 from http import HTTPStatus
 from urllib.parse import unquote, urlsplit
 
+import h11
+
 Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+Headers = list[tuple[bytes, bytes]]
 
 CHUNK = 64 * 1024
 CONNECT_SECONDS = 15
 
 # Everything that a dropped connection or a malformed message can raise.
-BROKEN = (OSError, EOFError, ValueError, asyncio.LimitOverrunError)
+BROKEN = (OSError, EOFError, ValueError, h11.ProtocolError)
 
 
-@dataclass(frozen=True)
-class Head:
-    """Begins with (method, target, version) in a request, (version, status, reason) in a reply."""
+class Exchange:
+    """One request and its reply, as the client or the server sees them."""
 
-    start: tuple[str, str, str]
-    headers: Mapping[str, str]
+    def __init__(self, role: type[h11.CLIENT] | type[h11.SERVER], stream: Stream) -> None:
+        self.reader, self.writer = stream
+        self._parser = h11.Connection(role, max_incomplete_event_size=CHUNK)
 
     @property
-    def status(self) -> int:
-        return int(self.start[1])
+    def leaves_connection_usable(self) -> bool:
+        return self._parser.our_state is self._parser.their_state is h11.DONE
 
-    def encode(self) -> bytes:
-        lines = [" ".join(self.start), *(f"{n}: {value}" for n, value in self.headers.items())]
-        return "\r\n".join([*lines, "", ""]).encode("latin-1")
+    async def read_request(self) -> h11.Request:
+        request = await self._next_event()
+        assert isinstance(request, h11.Request)
+        return request
 
-
-async def read_head(reader: asyncio.StreamReader) -> Head:
-    text = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1")
-    first, *lines = text.removesuffix("\r\n\r\n").split("\r\n")
-    one, two, three = [*first.split(" ", 2), ""][:3]
-    pairs = (line.partition(":") for line in lines)
-    head = Head((one, two, three), {name.lower(): value.strip() for name, _, value in pairs})
-    if not _is_unambiguous(head):
-        raise ValueError("a malformed head")
-    return head
-
-
-def _is_unambiguous(head: Head) -> bool:
-    """Heads are passed on, and the next server must not find a second request in one."""
-    if any(re.search(r"[\x00-\x20]", word) for word in head.start[:2]):
-        return False
-    if any(re.search(r"[\0\r\n]", text) for text in (head.start[2], *head.headers.values())):
-        return False
-    if not all(re.fullmatch(r"[!-~]+", name) for name in head.headers):
-        return False
-    length, encoding = map(head.headers.get, ("content-length", "transfer-encoding"))
-    if length is None:
-        return encoding in (None, "chunked")
-    return encoding is None and length.isascii() and length.isdigit()
-
-
-async def read_body(head: Head, reader: asyncio.StreamReader) -> AsyncIterator[bytes]:
-    if head.headers.get("transfer-encoding") == "chunked":
-        while size := int((await reader.readuntil(b"\r\n")).split(b";")[0], 16):
-            if size < 0:
-                raise ValueError("a negative chunk size")
-            async for piece in _read_exactly(reader, size):
-                yield piece
-            await reader.readexactly(2)
-        while await reader.readuntil(b"\r\n") != b"\r\n":  # trailers, and then an empty line
+    async def read_reply(self) -> h11.Response:
+        """Interim replies, such as 103 Early Hints, are skipped."""
+        while not isinstance(reply := await self._next_event(), h11.Response):
             pass
-    else:
-        async for piece in _read_exactly(reader, int(head.headers.get("content-length", 0))):
-            yield piece
+        return reply
+
+    async def read_body(self) -> AsyncIterator[bytes]:
+        while isinstance(event := await self._next_event(), h11.Data):
+            yield bytes(event.data)
+
+    async def wait_for_hangup(self) -> None:
+        while await self.reader.read(CHUNK):
+            pass
+
+    def send(self, *events: h11.Event) -> None:
+        self.writer.write(b"".join(self._parser.send(event) or b"" for event in events))
+
+    def send_as_version(self, request: h11.Request, version: bytes) -> None:
+        """h11 writes only HTTP/1.1, whose chunked replies a client of HTTP/1.0 could not read."""
+        head = self._parser.send(request)
+        self.writer.write(head.replace(b" HTTP/1.1\r\n", b" HTTP/%b\r\n" % version, 1))
+
+    async def send_body(self, pieces: AsyncIterator[bytes]) -> None:
+        async for piece in pieces:
+            self.send(h11.Data(piece))
+            await self.writer.drain()
+        self.send(h11.EndOfMessage())
+
+    def refuse(self, status: HTTPStatus, text: str) -> None:
+        body = f"{text}\n".encode()
+        length = ("content-length", str(len(body)))
+        headers = [("content-type", "text/plain"), length, ("connection", "close")]
+        self.send(h11.Response(status_code=status, reason=status.phrase, headers=headers))
+        self.writer.write(body)
+
+    async def _next_event(self) -> object:
+        while (event := self._parser.next_event()) is h11.NEED_DATA:
+            self._parser.receive_data(await self._read())
+        if isinstance(event, h11.Request | h11.Response):
+            _check_framing(event)
+        return event
+
+    async def _read(self) -> bytes:
+        """A head is read by the line, so that the first bytes of a tunnel stay in the stream."""
+        if self._parser.their_state is h11.SEND_BODY:
+            return await self.reader.read(CHUNK)
+        if line := await self.reader.readline():
+            return line
+        raise EOFError("the connection was closed")
 
 
-async def write_body(
-    head: Head, pieces: AsyncIterator[bytes], writer: asyncio.StreamWriter
-) -> None:
-    """Framed as the head says."""
-    is_chunked = head.headers.get("transfer-encoding") == "chunked"
-    async for piece in pieces:
-        writer.write(b"%x\r\n%b\r\n" % (len(piece), piece) if is_chunked else piece)
-        await writer.drain()
-    writer.write(b"0\r\n\r\n" if is_chunked else b"")
-
-
-async def _read_exactly(reader: asyncio.StreamReader, size: int) -> AsyncIterator[bytes]:
-    for offset in range(0, size, CHUNK):
-        yield await reader.readexactly(min(CHUNK, size - offset))
+def _check_framing(head: h11.Request | h11.Response) -> None:
+    """Heads are passed on, and the next server must not find a second request in the body."""
+    if {b"content-length", b"transfer-encoding"} <= dict(head.headers).keys():
+        raise ValueError("a malformed head")
 
 
 async def pipe(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -95,21 +97,11 @@ async def pipe(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> No
         await writer.drain()
 
 
-def answer(writer: asyncio.StreamWriter, status: HTTPStatus, text: str) -> None:
-    body = f"{text}\n".encode()
-    headers = {
-        "content-type": "text/plain",
-        "content-length": str(len(body)),
-        "connection": "close",
-    }
-    writer.write(Head(("HTTP/1.1", str(status.value), status.phrase), headers).encode() + body)
-
-
 async def connect(host: str, port: int) -> Stream:
     return await asyncio.wait_for(asyncio.open_connection(host, port), CONNECT_SECONDS)
 
 
-async def connect_to_proxy(proxy: str) -> tuple[Stream, dict[str, str]]:
+async def connect_to_proxy(proxy: str) -> tuple[Stream, Headers]:
     """Also returns the headers that the proxy wants on each request."""
     parts = urlsplit(proxy)
     is_tls = parts.scheme == "https"
@@ -118,17 +110,18 @@ async def connect_to_proxy(proxy: str) -> tuple[Stream, dict[str, str]]:
     )
     stream = await asyncio.wait_for(opening, CONNECT_SECONDS)
     if not parts.username:
-        return stream, {}
+        return stream, []
     login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-    return stream, {"proxy-authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
+    return stream, [(b"proxy-authorization", b"Basic " + base64.b64encode(login.encode()))]
 
 
 async def tunnel(proxy: str, host: str, port: int) -> Stream:
-    (reader, writer), headers = await connect_to_proxy(proxy)
-    authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-    writer.write(Head(("CONNECT", authority, "HTTP/1.1"), {"host": authority, **headers}).encode())
-    reply = await asyncio.wait_for(read_head(reader), CONNECT_SECONDS)
-    if reply.status != HTTPStatus.OK:
-        writer.close()
-        raise ConnectionRefusedError(f"the proxy answered {reply.status}")
-    return reader, writer
+    stream, login = await connect_to_proxy(proxy)
+    authority = (f"[{host}]:{port}" if ":" in host else f"{host}:{port}").encode()
+    exchange, headers = Exchange(h11.CLIENT, stream), [(b"host", authority), *login]
+    exchange.send(h11.Request(method="CONNECT", target=authority, headers=headers))
+    reply = await asyncio.wait_for(exchange.read_reply(), CONNECT_SECONDS)
+    if reply.status_code != HTTPStatus.OK:
+        exchange.writer.close()
+        raise ConnectionRefusedError(f"the proxy answered {reply.status_code}")
+    return stream

@@ -7,9 +7,11 @@ from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
 
+import h11
+
 from pullsmith_runner.net import http
 
-Handler = Callable[[http.Head, asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
+Handler = Callable[[h11.Request, http.Exchange], Awaitable[None]]
 
 
 class Listener:
@@ -32,17 +34,18 @@ class Listener:
         return int(self._server.sockets[0].getsockname()[1])
 
     def _admit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        client = http.Exchange(h11.SERVER, (reader, writer))
         if len(self._serving) >= self._capacity:
-            http.answer(writer, HTTPStatus.TOO_MANY_REQUESTS, "Too many connections at once.")
+            client.refuse(HTTPStatus.TOO_MANY_REQUESTS, "Too many connections at once.")
             writer.close()
             return
-        task = asyncio.create_task(self._serve(reader, writer))
+        task = asyncio.create_task(self._serve(client))
         self._serving.add(task)
         task.add_done_callback(self._serving.discard)
 
-    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _serve(self, client: http.Exchange) -> None:
         try:
             with suppress(*http.BROKEN):
-                await self._handler(await http.read_head(reader), reader, writer)
+                await self._handler(await client.read_request(), client)
         finally:
-            writer.close()
+            client.writer.close()

@@ -1,36 +1,32 @@
 """Pi's model endpoint. The run token is added here, outside the jail."""
 
-import asyncio
 from http import HTTPStatus
+
+import h11
 
 from pullsmith_runner.net import http
 from pullsmith_runner.net.gateway import Gateway
 from pullsmith_runner.tasks import first_of
 from pullsmith_wire.protocol import MAX_MODEL_REQUEST_BYTES, MODEL_PATH_HEADER
 
-_PASSED_ON = ("anthropic-beta", "x-affinity", "x-session-affinity", "x-session-id")
+_PASSED_ON = (b"anthropic-beta", b"x-affinity", b"x-session-affinity", b"x-session-id")
 
 
-async def relay(
-    gateway: Gateway, head: http.Head, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-) -> None:
+async def relay(gateway: Gateway, request: h11.Request, pi: http.Exchange) -> None:
     body = bytearray()
-    async for piece in http.read_body(head, reader):
+    async for piece in pi.read_body():
         body += piece
         if len(body) > MAX_MODEL_REQUEST_BYTES:
-            http.answer(writer, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "request_too_large")
+            pi.refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "request_too_large")
             return
-    headers = {name: head.headers[name] for name in _PASSED_ON if name in head.headers}
-    headers[MODEL_PATH_HEADER] = head.start[1]
+    headers = [(name, value) for name, value in request.headers if name in _PASSED_ON]
+    headers.append((MODEL_PATH_HEADER.encode(), request.target))
+    await first_of(_forward(gateway, headers, bytes(body), pi), pi.wait_for_hangup())
 
-    async def forward() -> None:
-        async with gateway.request("POST", "/model", bytes(body), headers=headers) as reply:
-            start, theirs = reply.head.start, reply.head.headers
-            writer.write(http.Head(start, {**theirs, "connection": "close"}).encode())
-            await http.write_body(reply.head, reply.pieces(), writer)
 
-    async def until_pi_hangs_up() -> None:
-        while await reader.read(http.CHUNK):
-            pass
-
-    await first_of(forward(), until_pi_hangs_up())
+async def _forward(gateway: Gateway, headers: http.Headers, body: bytes, pi: http.Exchange) -> None:
+    async with gateway.request("POST", "/model", body, headers=headers) as (head, pieces):
+        theirs = [(name, value) for name, value in head.headers if name != b"connection"]
+        theirs.append((b"connection", b"close"))
+        pi.send(h11.Response(status_code=head.status_code, reason=head.reason, headers=theirs))
+        await pi.send_body(pieces)

@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import h11
+
 from pullsmith_runner.agent.rpc import Pi, command_line
 from pullsmith_runner.jail import layout
 from pullsmith_runner.jail.bubblewrap import as_user
@@ -53,10 +55,8 @@ class BarePi:
         )
         return self._process
 
-    async def _relay(
-        self, head: http.Head, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-    ) -> None:
-        method, target, version = head.start
-        if secrets.compare_digest(target[: len(self._prefix)].encode(), self._prefix.encode()):
-            inner = http.Head((method, target[len(self._prefix) :], version), head.headers)
-            await relay(self._gateway, inner, reader, writer)
+    async def _relay(self, request: h11.Request, pi: http.Exchange) -> None:
+        prefix, path = request.target[: len(self._prefix)], request.target[len(self._prefix) :]
+        if secrets.compare_digest(prefix, self._prefix.encode()):
+            inner = h11.Request(method=request.method, target=path, headers=request.headers)
+            await relay(self._gateway, inner, pi)

@@ -8,6 +8,8 @@ import tarfile
 from pathlib import Path
 from typing import Any
 
+import h11
+
 from pullsmith_runner import rented_machine
 from pullsmith_wire.protocol import Boot
 from runs.failures import Setback
@@ -46,6 +48,7 @@ def _archive() -> bytes:
     with tarfile.open(fileobj=buffer, mode="w:gz", dereference=True) as archive:
         for package in _PACKAGES:
             archive.add(sources / package, package, filter=_unless_left_out)
+        archive.add(Path(h11.__file__).parent, "h11", filter=_unless_left_out)
         if bundle := os.environ.get("SSL_CERT_FILE"):
             archive.add(bundle, rented_machine.CA_BUNDLE.name)
     return buffer.getvalue()
