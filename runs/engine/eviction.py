@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from pullsmith_wire.processes import lock_if_free
 from runs.db.queue import enqueue
+from runs.forges import clone_url
 from runs.git import mirror
 from runs.models import Run, Sandbox, SetupCache
 from runs.sandboxes.base import LocalProvider
@@ -95,7 +96,8 @@ def _mirrors() -> Iterator[Kept]:
 def _evict_mirror(path: Path) -> bool:
     workspace_id = uuid.UUID(path.name.rpartition("-")[0])
     under_way = Run.objects.filter(workspace=workspace_id, finished_at=None)
-    if path in map(mirror.path_of, under_way.only("workspace", "progress")):
+    urls = (clone_url(run.progress.repository) for run in under_way.only("progress"))
+    if any(mirror.path_of(workspace_id, url) == path for url in urls):
         return False
     # Renamed first, so that nobody finds half of it under its name.
     shutil.rmtree(path.rename(path.with_name(f"tmp-{uuid.uuid4().hex}")))

@@ -11,11 +11,10 @@ from runs.engine import admission, budget, conversations, delays, lease
 from runs.engine.delays import Repeat
 from runs.engine.endings import end_run, fail_run
 from runs.failures import Failure, Interrupted, Pending, Queued, Setback
-from runs.git import pushes
 from runs.keys import redactor_for
 from runs.log_context import about
 from runs.models import Run, Status
-from runs.modes import attempts
+from runs.modes import attempts, pushes
 from runs.modes.conclusion import conclude
 from runs.modes.transitions import Finish, Next, Wait, out_of_time
 from runs.notifications.outbox import announce_end

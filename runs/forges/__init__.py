@@ -1,1 +1,16 @@
 """The service that hosts a repository and its pull requests."""
+
+from collections.abc import Callable
+
+from runs.forges.base import Forge
+from runs.forges.github.client import Client
+from runs.forges.github.forge import GitHub
+from runs.forges.github.transport import clone_url
+from workspaces.models import Credential
+
+__all__ = ["clone_url", "connect"]
+
+
+def connect(credential: Credential | Callable[[], str], repository: str) -> Forge:
+    """In place of a stored credential, it takes a function that returns a token."""
+    return GitHub(Client.using(credential, repository), repository)

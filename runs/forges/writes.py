@@ -1,55 +1,68 @@
-"""Makes a write to GitHub happen once, however often its step is killed and repeated."""
+"""Makes a write to the forge happen once, however often its worker is killed and repeats it."""
 
+import re
 from collections.abc import Callable
-from typing import TypeVar
+from datetime import datetime
+from typing import NamedTuple, TypeVar
+from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
-from django.utils.encoding import force_bytes
 
-from runs.failures import Failure, Outage, Pending
-from runs.forges.github.client import RateLimited, Refused
-from runs.keys import redactor_for
-from runs.models import Run
+from runs.failures import Outage, Pending
+from runs.forges.base import Forge, PostedComment, RateLimited, Refused
 
 Written = TypeVar("Written")
 
+# A reply is known by its marker, since with a personal token the reviewer may be "us" as well.
+OUR_REPLY = re.compile(r"<!-- pullsmith:[\w-]+:reply-[^>]+ -->\s*\Z")
 
-def marker(run: Run, what: str) -> str:
-    """Goes into what is written, where readers do not see it and we can find it again."""
-    return f"<!-- pullsmith:{run.pk}:{what} -->"
+
+class Intent(NamedTuple):
+    """The caller's record of one write."""
+
+    owner_id: UUID
+    name: str  # tells the write from the owner's others
+    begun_at: datetime | None
+    record: Callable[[datetime | None], None]  # stores a new `begun_at`
+
+    @property
+    def marker(self) -> str:
+        """Goes into what is written, where readers do not see it and we can find it again."""
+        return f"<!-- pullsmith:{self.owner_id}:{self.name} -->"
+
+
+class Unconfirmed(Outage):
+    """An earlier try got no answer, and it is too soon to say that it wrote nothing."""
 
 
 def write_once(
-    run: Run, name: str, *, find: Callable[[], Written | None], write: Callable[[], Written]
+    intent: Intent, *, find: Callable[[], Written | None], write: Callable[[], Written]
 ) -> Written:
-    if begun_at := run.progress.writes.get(name):
+    if begun_at := intent.begun_at:
         # The clock is read first: only a look taken after the settling time proves absence.
         unsettled = settings.GITHUB_SETTLE_SECONDS - (timezone.now() - begun_at).total_seconds()
         if (found := find()) is not None:
             return found
         if unsettled > 0:
             message = "GitHub did not confirm a write, which may yet appear."
-            raise Outage("github_unconfirmed", message, after=unsettled)
-    run.progress.writes[name] = timezone.now()
-    run.checkpoint()
+            raise Unconfirmed("github_unconfirmed", message, after=unsettled)
+    intent.record(timezone.now())
     try:
         return write()
     except (Refused, RateLimited, Pending):
-        del run.progress.writes[name]
+        intent.record(None)
         raise
 
 
-def withhold_secrets(
-    run: Run,
-    what: str,
-    *contents: str | bytes,
-    is_published: Callable[[str], bool] = lambda _: False,
-) -> None:
-    redactor = redactor_for(run)
-    if any(redactor.finds_secret_in(force_bytes(one), is_published) for one in contents):
-        raise Failure(
-            "secret_in_work",
-            f"{what} contains one of this run's own keys or secret variables, so it was not sent "
-            "to GitHub. Take the value out, or continue the run and ask the agent to.",
-        )
+def comment_once(forge: Forge, intent: Intent, number: int, text: str) -> PostedComment:
+    mark = intent.marker
+    return write_once(
+        intent,
+        find=lambda: next((one for one in forge.comments(number) if mark in one.body), None),
+        write=lambda: forge.post_comment(number, f"{text}\n\n{mark}"),
+    )
+
+
+def without_marker(reply: str) -> str:
+    return OUR_REPLY.sub("", reply).strip()

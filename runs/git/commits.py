@@ -1,23 +1,20 @@
 """Makes one commit from the agent's patch."""
 
-from functools import partial
+import hashlib
+from collections.abc import Callable
+from typing import IO
 
-from runs.forges.writes import withhold_secrets
 from runs.git.fetch import require_commit
 from runs.git.mirror import GitFailed, Mirror
-from runs.keys import signing_key
-from runs.models import Run, Work
-from runs.storage.work import open_patch
+from runs.models.records import Identity
 
 _SUBMODULE = b"160000"
 
 
-def make_commit(run: Run, work: Work, message: str, *, parent: str = "") -> str:
+def make_commit(
+    mirror: Mirror, tree: str, parent: str, message: str, identity: Identity, key: str | None
+) -> str:
     """Return the raw commit object. Stored, it lets any host push the very same commit."""
-    mirror, identity = Mirror(run), run.progress.identity
-    tree, parent = build_tree(run, mirror, work), parent or work.base_sha
-    contents, is_published = _new_content(mirror, parent, tree), partial(_holds, mirror, parent)
-    withhold_secrets(run, "The change", message, *contents, is_published=is_published)
     people = {
         f"GIT_{role}_{part}": value
         for role in ("AUTHOR", "COMMITTER")
@@ -25,7 +22,7 @@ def make_commit(run: Run, work: Work, message: str, *, parent: str = "") -> str:
     }
     command = ["commit-tree", tree, "-p", parent]
     with mirror.scratch() as folder:
-        if key := signing_key(run):
+        if key:
             (folder / "key").touch(0o600)
             (folder / "key").write_text(key)
             command = ["-c", "gpg.format=ssh", *command, f"--gpg-sign={folder / 'key'}"]
@@ -33,31 +30,35 @@ def make_commit(run: Run, work: Work, message: str, *, parent: str = "") -> str:
     return mirror.git("cat-file", "commit", sha.decode().strip()).decode()
 
 
-def restore_commit(run: Run, mirror: Mirror, work: Work) -> str:
-    """Put the stored commit into this host's mirror, and return its sha."""
-    commit = run.progress.commit
+def restore_commit(mirror: Mirror, commit: str, rebuild_tree: Callable[[], str]) -> str:
+    """Put a raw commit object into this host's mirror, and return its sha."""
     if not mirror.succeeds("cat-file", "-e", commit.split()[1]):
-        require_commit(run, mirror, commit.split()[3])  # its parent
-        build_tree(run, mirror, work)
+        require_commit(mirror, commit.split()[3])  # its parent
+        rebuild_tree()
     stored = mirror.git("hash-object", "-t", "commit", "-w", "--stdin", stdin=commit.encode())
     return stored.decode().strip()
 
 
-def build_tree(run: Run, mirror: Mirror, work: Work) -> str:
+def sha_of(commit: str) -> str:
+    raw = commit.encode()
+    return hashlib.sha1(b"commit %d\0%s" % (len(raw), raw), usedforsecurity=False).hexdigest()
+
+
+def build_tree(mirror: Mirror, base: str, patch: IO[bytes]) -> str:
     """The patch is applied to an index alone. No file of it ever reaches the host's disk."""
-    with mirror.scratch() as folder, open_patch(work) as patch:
+    with mirror.scratch() as folder:
         index = {"GIT_INDEX_FILE": str(folder / "index")}
         try:
-            mirror.git("read-tree", work.base_sha, variables=index)
+            mirror.git("read-tree", base, variables=index)
         except GitFailed:
-            require_commit(run, mirror, work.base_sha)
-            mirror.git("read-tree", work.base_sha, variables=index)
+            require_commit(mirror, base)
+            mirror.git("read-tree", base, variables=index)
         if changes := patch.read():  # git refuses an empty patch
             mirror.git("apply", "--cached", "--whitespace=nowarn", stdin=changes, variables=index)
         return mirror.git("write-tree", variables=index).decode().strip()
 
 
-def _holds(mirror: Mirror, commit: str, text: str) -> bool:
+def holds(mirror: Mirror, commit: str, text: str) -> bool:
     """Whether its files have every line of the text, which must not go into an argument."""
     try:
         for line in filter(None, text.splitlines()):
@@ -67,7 +68,7 @@ def _holds(mirror: Mirror, commit: str, text: str) -> bool:
     return True
 
 
-def _new_content(mirror: Mirror, base: str, tree: str) -> list[bytes]:
+def new_content(mirror: Mirror, base: str, tree: str) -> list[bytes]:
     """The changed files' names and whole contents, which a binary patch would not show."""
     raw = mirror.git("diff-tree", "-r", "-z", "--no-renames", "--diff-filter=d", base, tree)
     entries = [entry.split() for entry in raw.split(b"\0")[:-1:2]]

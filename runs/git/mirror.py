@@ -1,22 +1,20 @@
 """A host's bare copy of a repository. It is only a cache: any host can build it again."""
 
-import base64
 import hashlib
 import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
+from uuid import UUID
 
 from django.conf import settings
 
 from pullsmith_wire.processes import bare_environment
 from runs.failures import Failure
-from runs.forges.github.access import access_of
-from runs.forges.github.transport import web_url
-from runs.models import Run
 
 _SECONDS = 600
 _CONFIGURATION = {
@@ -35,11 +33,24 @@ class GitFailed(Failure):
         self.said = said
 
 
+class Remote(Protocol):
+    """The server that a mirror copies. It alone knows what its own error messages mean."""
+
+    url: str
+
+    def authorization(self) -> str: ...
+    def failure(self, said: str, service: str) -> Failure: ...
+    def rejection(self, branch: str, reasons: str) -> Failure: ...
+
+
 class Mirror:
-    def __init__(self, run: Run) -> None:
-        self.access = access_of(run)
-        self.repository = run.progress.repository
-        self.url, self.path = _url_of(run), path_of(run)
+    """Many use one mirror at once. `user_id` keeps their commands apart."""
+
+    def __init__(
+        self, workspace_id: UUID, remote: Remote, user_id: UUID, on_progress: Callable[[str], None]
+    ) -> None:
+        self.remote, self.user_id, self.on_progress = remote, user_id, on_progress
+        self.path = path_of(workspace_id, remote.url)
         if not self.path.exists():
             self._create()
         os.utime(self.path)  # the clean-up removes those that have long been unused
@@ -48,8 +59,7 @@ class Mirror:
         configuration = dict(_CONFIGURATION)
         if online:
             # Not in the URL or the arguments, which every user of the machine can read.
-            login = base64.b64encode(f"x-access-token:{self.access.token()}".encode()).decode()
-            configuration["http.extraHeader"] = f"Authorization: Basic {login}"
+            configuration["http.extraHeader"] = f"Authorization: {self.remote.authorization()}"
         return {**git_environment(configuration), "GIT_DIR": str(self.path)}
 
     def git(
@@ -107,14 +117,10 @@ def root() -> Path:
     return Path(settings.DATA_DIR, "mirrors")
 
 
-def path_of(run: Run) -> Path:
-    # One for each workspace, so that none can read what another's token fetched.
-    name = hashlib.sha256(_url_of(run).lower().encode()).hexdigest()[:24]
-    return root() / f"{run.workspace_id}-{name}.git"
-
-
-def _url_of(run: Run) -> str:
-    return f"{web_url()}/{run.progress.repository}.git"
+def path_of(workspace_id: UUID, url: str) -> Path:
+    # Each workspace has its own, so that none can read what another's token fetched.
+    name = hashlib.sha256(url.lower().encode()).hexdigest()[:24]
+    return root() / f"{workspace_id}-{name}.git"
 
 
 def git_environment(configuration: Mapping[str, str]) -> dict[str, str]:

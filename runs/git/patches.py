@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from runs.failures import Failure
-from runs.forges.github.ci_files import is_ci_file
+from runs.git.ci_files import is_ci_file
 from runs.git.mirror import git_environment
 from runs.storage.work import Contents
 from workspaces.redaction import Redactor

@@ -1,8 +1,7 @@
-"""Git commands that talk to GitHub. They run detached, so that a slow one holds no worker."""
+"""Git commands that talk to the remote. They run detached, so that a slow one holds no worker."""
 
 import hashlib
 import os
-import re
 import signal
 import time
 from collections.abc import Sequence
@@ -11,13 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pullsmith_wire.processes import detach, lock_if_free
-from pullsmith_wire.text import shorten
-from runs.failures import Failure, Outage, Pending, Setback
-from runs.forges.github.client import Client, RateLimited, Refused
-from runs.forges.github.transport import THROTTLED, UNNAMED_DELAY, untrusted_certificate
+from runs.failures import Pending
 from runs.git.mirror import Mirror
-from runs.models import Run
-from runs.trace.events import record
 
 _PATIENCE_SECONDS = 2
 
@@ -26,14 +20,6 @@ _SCRIPT = (
     'at=$1; shift; echo $$ > "$at.pid"; git "$@" > "$at.out" 2> "$at.log"; '
     'echo $? > "$at.tmp"; mv "$at.tmp" "$at.status"'
 )
-
-_BUSY = re.compile(r"(?:error:|HTTP) (?:429|503)")
-_DOWN = re.compile(r"(?:error:|HTTP) (?:408|5\d\d)")
-_UNKNOWN_TOKEN = re.compile(r"Authentication failed|could not read Username|error: 401")
-_DENIED = re.compile(rf"{_UNKNOWN_TOKEN.pattern}|(?:error:|HTTP) 40[34]|not found")
-_MISSING = re.compile(r"couldn't find remote ref|not our ref|unadvertised object")
-_REFUSED = re.compile(r"(?:error:|HTTP) (?:30\d|413|451)|pack exceeds maximum")
-_UNTRUSTED = re.compile(r"certificate (?:verification failed|problem)")
 
 
 class Result(NamedTuple):
@@ -45,9 +31,9 @@ class Result(NamedTuple):
 class Command:
     """Its state is in files, where a repeat of the step finds it. `name` tells it from others."""
 
-    def __init__(self, run: Run, mirror: Mirror, name: str) -> None:
-        self._run, self._mirror = run, mirror
-        self._stem = mirror.path / f"git-{run.pk}-{short_hash(name)}"
+    def __init__(self, mirror: Mirror, name: str) -> None:
+        self._mirror = mirror
+        self._stem = mirror.path / f"git-{mirror.user_id}-{short_hash(name)}"
 
     @property
     def is_begun(self) -> bool:
@@ -64,7 +50,8 @@ class Command:
         while not self._file("status").exists():
             self._start_if_free(arguments, lock or self._file("lock"))
             if time.monotonic() > give_up:
-                self._show_progress(arguments[0])
+                latest = "".join(self._lines()[-1:])
+                self._mirror.on_progress(latest or f"Waiting for git {arguments[0]}.")
                 raise Pending
             time.sleep(0.005)
         said = "\n".join(line for line in self._lines() if "% (" not in line)
@@ -93,12 +80,6 @@ class Command:
                 pass_fds=[lock],
             )
 
-    def _show_progress(self, verb: str) -> None:
-        text = "".join(self._lines()[-1:]) or f"Waiting for git {verb}."
-        latest = self._run.events.filter(type="progress").last()
-        if not self._run.is_ending and (latest is None or latest.data["text"] != text):
-            record(self._run, "progress", text=text)
-
     def _lines(self) -> list[str]:
         return [line.strip() for line in self._read("log").splitlines() if line.strip()]
 
@@ -109,55 +90,15 @@ class Command:
         return self._stem.with_suffix(f".{suffix}")
 
 
-def read(run: Run, mirror: Mirror, *arguments: str, lock: Path | None = None) -> str:
-    """The output of a command that changes nothing at GitHub."""
-    command = Command(run, mirror, " ".join(arguments))
+def read(mirror: Mirror, *arguments: str, lock: Path | None = None) -> str:
+    """The output of a command that changes nothing at the remote."""
+    command = Command(mirror, " ".join(arguments))
     result = command.result(arguments, lock=lock)
     command.forget()
     if not result.succeeded:
-        raise transport_failure(mirror, result.said, "git-upload-pack")
+        raise mirror.remote.failure(result.said, "git-upload-pack")
     return result.output
-
-
-def transport_failure(mirror: Mirror, said: str, service: str) -> Failure:
-    said = shorten(" ".join(said.split()), 1000)
-    if _BUSY.search(said) or THROTTLED.search(said):
-        return _with_named_delay(mirror, said, service)
-    lasting = None if _DOWN.search(said) else _other_failure(mirror, said)
-    return lasting or _unreachable(said)
 
 
 def short_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:24]
-
-
-def _with_named_delay(mirror: Mirror, said: str, service: str) -> Failure:
-    """Git does not show Retry-After, so its first request is made once more."""
-    try:
-        with suppress(Refused):
-            Client(mirror.access).ask_git(mirror.repository, service)
-    except Outage as outage:
-        return outage
-    return _unreachable(said) if _DOWN.search(said) else RateLimited(UNNAMED_DELAY)
-
-
-def _other_failure(mirror: Mirror, said: str) -> Failure | None:
-    if _MISSING.search(said):
-        return Failure("branch_not_found", f"GitHub no longer has what the run needs: {said}")
-    if _UNKNOWN_TOKEN.search(said) and mirror.access.renew():
-        return Setback("github_unauthorized", "GitHub no longer accepts the App's token.")
-    if _DENIED.search(said):
-        return Failure(
-            "github_forbidden",
-            f"git was denied access to {mirror.repository}. Check that the token is valid and "
-            f"may read and write its Contents. git said: {said}",
-        )
-    if _REFUSED.search(said):
-        return Failure("github_refused", f"GitHub refused git's request: {said}")
-    if "No space left" in said:
-        return Failure("disk_full", "The worker's disk is full. Free some space on it.")
-    return untrusted_certificate(said) if _UNTRUSTED.search(said) else None
-
-
-def _unreachable(said: str) -> Outage:
-    return Outage("git_unreachable", f"git could not talk to GitHub: {said.rstrip('.')}.")

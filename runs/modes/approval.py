@@ -1,7 +1,7 @@
 """Decides whether a change must wait for a person before it is published."""
 
 from pullsmith_wire.protocol import PUBLISH
-from runs.forges.github.ci_files import is_ci_file
+from runs.git.ci_files import is_ci_file
 from runs.models import Run
 from runs.storage.work import unpublished_work
 from workspaces.models import Workspace

@@ -9,18 +9,18 @@ from runs.agent.tools.reporting import DescribeChange, ReportBlocked
 from runs.engine.admission import admit
 from runs.environments import setup_cache
 from runs.failures import Failure
-from runs.forges.writes import withhold_secrets
-from runs.git import commits
 from runs.git.fetch import fetch_unless_at
 from runs.git.mirror import Mirror
 from runs.git.sources import source_archive
 from runs.git.survey import Survey, survey
 from runs.models import Question, Run, Work
 from runs.models.settings import Settings
-from runs.modes import approval, attempts, description, follow, mode_named, turn
+from runs.modes import approval, attempts, description, follow, mode_named, pushes, turn
 from runs.modes.base import Step
 from runs.modes.jobs import context_of, make_job, task_of
+from runs.modes.repository import mirror_of
 from runs.modes.transitions import Next, Transition
+from runs.modes.writes import withhold_secrets
 from runs.trace.events import note
 from workspaces.errors import Invalid
 
@@ -37,10 +37,10 @@ def launch_on_branch(run: Run, job_for: Callable[[Run, Survey], Job]) -> None:
     if attempts.is_under_way(run):
         return
     admit(run)
-    mirror, progress = Mirror(run), run.progress
+    mirror, progress = mirror_of(run), run.progress
     source = run.settings.base_commit or f"refs/heads/{progress.start_branch}"
     expected = "" if progress.queued_because else progress.expected_sha  # stale after a wait
-    progress.start_sha = fetch_unless_at(run, mirror, source, expected)
+    progress.start_sha = fetch_unless_at(mirror, source, expected)
     facts = survey(mirror, progress.start_sha)
     for sentence in facts.not_fetched:
         note(run, sentence)
@@ -61,7 +61,8 @@ def launch(run: Run, mirror: Mirror, job: Job, *, is_turn: bool = True) -> None:
 
 def commit(run: Run) -> Transition:
     require_approved(run)
-    run.progress.commit = commits.make_commit(run, run.work, description.commit_message(run))
+    parent = run.work.base_sha
+    run.progress.commit = pushes.make_commit(run, description.commit_message(run), parent=parent)
     return Next("push")
 
 

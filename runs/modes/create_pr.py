@@ -3,21 +3,13 @@
 from django.utils.text import slugify
 
 from runs.failures import Failure
-from runs.forges.github import branch_rules, pulls
-from runs.forges.github.repository import (
-    find_branch,
-    pin_repository,
-    read_identity,
-    require_branch,
-    require_writable,
-)
-from runs.git import pushes
 from runs.models import Run
 from runs.models.babysit import StopReason
 from runs.models.settings import Settings
-from runs.modes import authoring, babysit, base, description, follow, turn
+from runs.modes import authoring, babysit, base, description, follow, pulls, pushes, turn
 from runs.modes.base import Mode, Step
 from runs.modes.branches import take_branch
+from runs.modes.repository import forge_of, pin_repository, require_branch
 from runs.modes.transitions import Next, Transition
 from runs.trace.events import note
 from workspaces.errors import Invalid
@@ -27,16 +19,16 @@ def prepare(run: Run) -> Transition:
     settings, progress = run.settings, run.progress
     repository = pin_repository(run)
     if settings.publish:
-        require_writable(run, repository)
+        forge_of(run).require_writable(repository)
     progress.base_branch = progress.start_branch = settings.base_branch or progress.default_branch
-    progress.expected_sha = require_branch(run, progress.base_branch, "baseBranch")["commit"]["sha"]
+    progress.expected_sha = require_branch(run, progress.base_branch, "baseBranch")
     progress.branch = settings.branch_name or _generate_branch(run)
     take_branch(run)
     if settings.branch_name:
         _require_free(run, progress.branch)
-    progress.identity = read_identity(run)
+    progress.identity = forge_of(run).identity()
     if settings.publish:
-        branch_rules.require_creatable(run)
+        forge_of(run).require_creatable(pushes.planned(run))
         authoring.require_publishable_settings(run)
     return Next("clone")
 
@@ -66,14 +58,20 @@ def open_pr(run: Run) -> Transition:
 def _generate_branch(run: Run) -> str:
     words = slugify(run.title)[:40].strip("-_")
     name = run.settings.branch_prefix + "-".join(filter(None, [words, run.pk.hex[:8]]))
-    return name.replace("/", "-") if branch_rules.branch_above(run, name) else name
+    return name.replace("/", "-") if _branch_above(run, name) else name
+
+
+def _branch_above(run: Run, name: str) -> str | None:
+    """Git stores branches like files, so `fix` and `fix/totals` cannot both exist."""
+    folders = (name[:at] for at, character in enumerate(name) if character == "/")
+    return next(filter(forge_of(run).head_of, folders), None)
 
 
 def _require_free(run: Run, name: str) -> None:
-    if find_branch(run, name):
+    if forge_of(run).head_of(name):
         message = f"branchName: {name} exists already. Choose another name, or use Update PR."
         raise Failure("branch_exists", message)
-    if other := branch_rules.branch_above(run, name) or branch_rules.branch_below(run, name):
+    if other := _branch_above(run, name) or forge_of(run).branch_below(name):
         message = f"branchName: git cannot have both {name} and {other}. Choose another name."
         raise Failure("branch_exists", message)
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 from django.utils.text import Truncator
 
 from pullsmith_wire.text import shorten
-from runs.forges.github.text import code_block, code_span, defuse
+from runs.forges.text import code_block, code_span, defuse
 from runs.models import Attempt, Run
 from runs.models.attempt import Description
 from runs.modes import follow

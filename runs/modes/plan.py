@@ -6,12 +6,12 @@ from pullsmith_wire.protocol import Job
 from runs.agent import prompt
 from runs.agent.tools.people import AskUser
 from runs.agent.tools.reporting import ReportBlocked
-from runs.forges.github.repository import pin_repository, require_branch
 from runs.git.survey import Survey
 from runs.models import Run, Status
 from runs.modes import authoring, base, follow, turn
 from runs.modes.base import Mode, Step
 from runs.modes.jobs import context_of, make_job, task_of
+from runs.modes.repository import pin_repository, require_branch
 from runs.modes.transitions import Finish, Next, Transition
 
 

@@ -4,27 +4,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from runs.failures import Failure
-from runs.forges.github import branch_rules, pulls
-from runs.forges.github.client import Json
-from runs.forges.github.repository import (
-    find_branch,
-    pin_repository,
-    read_identity,
-    require_branch,
-    require_writable,
-)
-from runs.git import pushes
+from runs.forges.base import Pull
 from runs.models import Run
-from runs.modes import authoring, babysit, base, description, follow, turn
+from runs.modes import authoring, babysit, base, description, follow, pulls, pushes, turn
 from runs.modes.base import Mode, Step
 from runs.modes.branches import take_branch
+from runs.modes.repository import forge_of, pin_repository, require_branch
 from runs.modes.transitions import Next, Transition
 from runs.trace.events import note
 
 
 def prepare(run: Run) -> Transition:
     settings, progress = run.settings, run.progress
-    require_writable(run, pin_repository(run))
+    repository = pin_repository(run)
+    forge_of(run).require_writable(repository)
     if run.follows_id and _is_done_with(run, settings.target_branch):
         note(run, f"{settings.target_branch} is merged or gone, so this starts a new pull request.")
         return follow.start_over(run)
@@ -39,8 +32,8 @@ def prepare(run: Run) -> Transition:
     if settings.base_branch:
         require_branch(run, settings.base_branch, "baseBranch")
     _the_open_pull(run)
-    progress.identity = read_identity(run)
-    branch_rules.require_updatable(run)
+    progress.identity = forge_of(run).identity()
+    forge_of(run).require_updatable(pushes.planned(run))
     authoring.require_publishable_settings(run)
     return Next("clone")
 
@@ -69,7 +62,7 @@ def update_pr(run: Run) -> Transition:
     state = "draft" if run.delivery.verified is False else state
     if pull := _the_open_pull(run):
         pulls.deliver(run, pull)
-        run.progress.base_branch = settings.base_branch or pull["base"]["ref"]  # for a follow-up
+        run.progress.base_branch = settings.base_branch or pull.base_ref  # for a follow-up
         changes = {
             "base": settings.base_branch,
             "title": settings.pr_title,
@@ -80,7 +73,7 @@ def update_pr(run: Run) -> Transition:
             pulls.set_draft(run, pull, is_draft=state == "draft")
         # The body is not ours to rewrite, so the evidence goes into a comment.
         if run.delivery.verified is False and "pull" not in run.progress.writes:
-            pulls.comment_once(run, pull["number"], "verify", description.verification(run))
+            pulls.comment_once(run, pull.number, "verify", description.verification(run))
     else:
         title, body = description.title(run), description.body(run)
         is_draft = _opens_as_draft(run, state)
@@ -99,10 +92,10 @@ def _opens_as_draft(run: Run, state: str) -> bool:
 def _is_done_with(run: Run, branch: str) -> bool:
     if not branch:
         return False
-    found = pulls.pulls_from(run, branch, "all")
-    is_open = any(pull["state"] == "open" for pull in found)
+    found = forge_of(run).pulls_from(branch, "all")
+    is_open = any(pull.is_open for pull in found)
     return not is_open and (
-        any(pull["merged_at"] for pull in found) or not find_branch(run, branch)
+        any(pull.is_merged for pull in found) or not forge_of(run).head_of(branch)
     )
 
 
@@ -111,22 +104,22 @@ def _target_branch(run: Run) -> str:
     if run.settings.pull_number:
         pull = pulls.require_open_pull(run)
         pulls.refuse_fork(pull)
-        if name not in ("", pull["head"]["ref"]):
-            message = f"pullNumber: #{pull['number']} is from {pull['head']['ref']}, not {name}."
+        if name not in ("", pull.head_ref):
+            message = f"pullNumber: #{pull.number} is from {pull.head_ref}, not {name}."
             raise Failure("branch_mismatch", message)
-        name = pull["head"]["ref"]
-    if not find_branch(run, name):
-        for pull in pulls.open_pulls(run):
-            if pull["head"]["ref"] == name:
+        name = pull.head_ref
+    if not forge_of(run).head_of(name):
+        for pull in forge_of(run).open_pulls():
+            if pull.head_ref == name:
                 pulls.refuse_fork(pull)
         require_branch(run, name, "targetBranch")
     return name
 
 
-def _the_open_pull(run: Run) -> Json | None:
-    found = pulls.pulls_from(run, run.progress.branch, "open")
+def _the_open_pull(run: Run) -> Pull | None:
+    found = forge_of(run).pulls_from(run.progress.branch, "open")
     if len(found) > 1:
-        numbers = ", ".join(f"#{pull['number']}" for pull in found)
+        numbers = ", ".join(f"#{pull.number}" for pull in found)
         raise Failure(
             "ambiguous_pr",
             f"{run.progress.branch} has several open pull requests: {numbers}. Close all but one.",

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from runs.forges.github.pull_state import Remark
+from runs.forges.pull_state import Remark
 from runs.modes.babysit.bots import Meaning, delay_named_in, meaning_of
 from tests.babysit import bot_texts as texts
 from tests.babysit.bot_texts import CODEX, COPILOT, RABBIT, Saying

@@ -6,9 +6,10 @@ from email.utils import formatdate
 import pytest
 
 from runs.failures import Failure, Outage, Pending
+from runs.forges.base import RateLimited, Refused
 from runs.forges.github import hanging, transport
 from runs.forges.github.access import TokenAccess
-from runs.forges.github.client import Client, RateLimited, Refused
+from runs.forges.github.client import Client
 from tests.support.scripts import Gate
 from tests.support.team import FILES, unique
 

@@ -5,6 +5,7 @@ from django.core.files.base import ContentFile
 from django_q.models import OrmQ
 
 from runs.engine import eviction
+from runs.forges import clone_url
 from runs.git import mirror
 from runs.models import Sandbox, SetupCache, Work
 from runs.models.records import Progress
@@ -30,7 +31,7 @@ def add_sandbox(host="here", **fields):
 
 def add_mirror(owner, repository, days, **fields):
     run = add_run(owner.workspace, progress=Progress(repository=repository), **fields)
-    (path := mirror.path_of(run)).mkdir(parents=True)
+    (path := mirror.path_of(run.workspace_id, clone_url(repository))).mkdir(parents=True)
     (archive := path / "source-abc.tar").touch()
     return age(path, days), age(archive, days + 1)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from pullsmith_demo.github import ReviewBot
-from runs.forges.github.ci_files import is_ci_file
+from runs.git.ci_files import is_ci_file
 from tests.babysit.scenes import babysit, new_pull, work
 from tests.conversations.talking import answer, question_of, write
 from tests.support.scripts import DONE, WRITE_NOTES, bash, changes_in

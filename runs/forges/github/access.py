@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from runs.forges.base import Refused
 from runs.forges.github.app import installation_on, installation_token, retire_tokens
-from runs.forges.github.transport import Json, Refused, json_of, send
-from runs.keys import github_token, stored_secret
-from runs.models import Run
+from runs.forges.github.transport import Json, json_of, send
+from runs.keys import stored_secret
 from workspaces.credentials.sealing import digest
 from workspaces.models import Credential
 
@@ -79,15 +79,9 @@ class AppAccess:
 Access = TokenAccess | AppAccess
 
 
-def access_with(credential: Credential, repository: str) -> Access:
+def access_with(credential: Credential | Callable[[], str], repository: str) -> Access:
+    if not isinstance(credential, Credential):
+        return TokenAccess(credential)
     if credential.is_app:
         return AppAccess(credential, repository)
     return TokenAccess(lambda: stored_secret(credential))
-
-
-def access_of(run: Run) -> Access:
-    if run.github_credential:
-        return access_with(
-            run.github_credential, run.progress.repository or run.settings.repository
-        )
-    return TokenAccess(lambda: github_token(run))

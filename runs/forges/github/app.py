@@ -12,7 +12,8 @@ import jwt
 from django.utils import timezone
 
 from runs.failures import Failure
-from runs.forges.github.transport import Json, Refused, Unauthorized, json_of, send
+from runs.forges.base import Refused
+from runs.forges.github.transport import Json, Unauthorized, json_of, send
 from runs.keys import stored_secret
 from workspaces.credentials.sealing import seal
 from workspaces.models import Credential, GitHubInstallation, InstallationToken

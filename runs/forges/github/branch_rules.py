@@ -13,10 +13,8 @@ from pydantic import StringConstraints, TypeAdapter, ValidationError
 from pydantic_core import SchemaError
 
 from runs.failures import Failure
-from runs.forges.github.client import Client, Json, Refused
-from runs.forges.github.repository import find_branch
-from runs.keys import signing_key
-from runs.models import Run
+from runs.forges.base import Push, Refused
+from runs.forges.github.client import Client, Json
 
 _NEEDS_PULL = "changes must come through a pull request"
 _NEEDS_CHECKS = "a commit must pass checks before it is pushed"
@@ -39,57 +37,49 @@ query ($owner: String!, $name: String!, $ref: String!) {
 }"""
 
 
-def require_creatable(run: Run) -> None:
-    _require_rulesets(run, _against_creation, "Choose another branchName or branchPrefix")
+def require_creatable(client: Client, repository: str, push: Push) -> None:
+    remedy = "Choose another branchName or branchPrefix"
+    if found := _objecting_ruleset(client, repository, push, _against_creation):
+        raise _rejected(push, *found, remedy)
 
 
-def require_updatable(run: Run) -> None:
+def require_updatable(client: Client, repository: str, push: Push) -> None:
     remedy = "Use Create PR with it as baseBranch"
-    _require_rulesets(run, _against_update, remedy)
-    if objection := _protection_against_update(run):
-        raise _rejected(run, "Its branch protection", objection, remedy)
+    if found := _objecting_ruleset(client, repository, push, _against_update):
+        raise _rejected(push, *found, remedy)
+    if objection := _protection_against_update(client, repository, push):
+        raise _rejected(push, "Its branch protection", objection, remedy)
 
 
-def branch_above(run: Run, name: str) -> str | None:
-    """Git stores branches like files, so `fix` and `fix/totals` cannot both exist."""
-    folders = (name[:at] for at, character in enumerate(name) if character == "/")
-    return next((folder for folder in folders if find_branch(run, folder)), None)
-
-
-def branch_below(run: Run, name: str) -> str | None:
-    path = f"/repos/{run.progress.repository}/git/matching-refs/heads/{quote(name)}"
-    names = (found["ref"].removeprefix("refs/heads/") for found in Client(run).get(path))
-    return next((other for other in names if other.startswith(f"{name}/")), None)
-
-
-def _require_rulesets(run: Run, against: Callable[[Run, Json], str | None], remedy: str) -> None:
-    github, repository = Client(run), f"/repos/{run.progress.repository}"
+def _objecting_ruleset(
+    client: Client, repository: str, push: Push, against: Callable[[Push, Json], str | None]
+) -> tuple[str, str] | None:
     with suppress(Refused):  # a private repository on the Free plan has no rules to show
-        for rule in github.pages(f"{repository}/rules/branches/{quote(run.progress.branch, '')}"):
-            if objection := against(run, rule):
-                ruleset = github.get(f"{repository}/rulesets/{rule['ruleset_id']}")
+        for rule in client.pages(f"/repos/{repository}/rules/branches/{quote(push.branch, '')}"):
+            if objection := against(push, rule):
+                ruleset = client.get(f"/repos/{repository}/rulesets/{rule['ruleset_id']}")
                 if ruleset.get("current_user_can_bypass") in ("never", "pull_requests_only"):
-                    raise _rejected(run, f'The ruleset "{ruleset["name"]}"', objection, remedy)
+                    return f'The ruleset "{ruleset["name"]}"', objection
+    return None
 
 
-def _against_creation(run: Run, rule: Json) -> str | None:
+def _against_creation(push: Push, rule: Json) -> str | None:
     if rule["type"] == "creation":
         return "creating it is restricted"
     if rule["type"] == "branch_name_pattern":
-        return _against_text("its name", run.progress.branch, rule["parameters"])
-    return _against_commit(run, rule)
+        return _against_text("its name", push.branch, rule["parameters"])
+    return _against_commit(push, rule)
 
 
-def _against_update(run: Run, rule: Json) -> str | None:
-    return _AGAINST_UPDATES.get(rule["type"]) or _against_commit(run, rule)
+def _against_update(push: Push, rule: Json) -> str | None:
+    return _AGAINST_UPDATES.get(rule["type"]) or _against_commit(push, rule)
 
 
-def _against_commit(run: Run, rule: Json) -> str | None:
-    if rule["type"] == "required_signatures" and not signing_key(run):
+def _against_commit(push: Push, rule: Json) -> str | None:
+    if rule["type"] == "required_signatures" and not push.is_signed:
         return _NEEDS_SIGNATURE
     if rule["type"] in ("commit_author_email_pattern", "committer_email_pattern"):
-        email = run.progress.identity.email
-        return _against_text(f"the commit's address, {email},", email, rule["parameters"])
+        return _against_text(f"the commit's address, {push.email},", push.email, rule["parameters"])
     return None
 
 
@@ -123,26 +113,26 @@ def _matches_regex(text: str, pattern: str) -> bool | None:
     return True
 
 
-def _protection_against_update(run: Run) -> str | None:
+def _protection_against_update(client: Client, repository: str, push: Push) -> str | None:
     """GitHub shows only the rules that bind the viewer."""
-    owner, name = run.progress.repository.split("/")
+    owner, name = repository.split("/")
     with suppress(Refused):
-        ref = f"refs/heads/{run.progress.branch}"
-        found = Client(run).graphql(_PROTECTION, owner=owner, name=name, ref=ref)["repository"]
+        ref = f"refs/heads/{push.branch}"
+        found = client.graphql(_PROTECTION, owner=owner, name=name, ref=ref)["repository"]
         if rule := (found["ref"] or {}).get("refUpdateRule"):
             objections = {
                 "the account may not push to it": not rule["viewerCanPush"],
                 _NEEDS_PULL: rule["requiredApprovingReviewCount"],
                 _NEEDS_CHECKS: rule["requiredStatusCheckContexts"],
-                _NEEDS_SIGNATURE: rule["requiresSignatures"] and not signing_key(run),
+                _NEEDS_SIGNATURE: rule["requiresSignatures"] and not push.is_signed,
             }
             return next((text for text, applies in objections.items() if applies), None)
     return None
 
 
-def _rejected(run: Run, source: str, objection: str, remedy: str) -> Failure:
+def _rejected(push: Push, source: str, objection: str, remedy: str) -> Failure:
     return Failure(
         "push_rejected",
-        f"GitHub would reject a push to {run.progress.branch}. {source} says that {objection}. "
+        f"GitHub would reject a push to {push.branch}. {source} says that {objection}. "
         f"{'Add one' if objection == _NEEDS_SIGNATURE else remedy}, or let the account bypass it.",
     )

@@ -10,10 +10,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from runs.failures import Failure, Setback
-from runs.forges.github.client import Json, Refused
-from runs.forges.github.pull_state import Check, CheckState, Remark
-
-COPILOT = "copilot-pull-request-reviewer"
+from runs.forges.base import Refused
+from runs.forges.github.client import Json
+from runs.forges.pull_state import COPILOT, Check, CheckState, Remark
 
 _STATUS_STATES: dict[str, CheckState] = {
     "SUCCESS": "passed",

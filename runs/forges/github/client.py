@@ -1,4 +1,4 @@
-"""GitHub's REST and GraphQL APIs, with a run's credential or a stored one."""
+"""GitHub's REST and GraphQL APIs, with one credential."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -8,13 +8,12 @@ import httpx
 from django.conf import settings
 
 from runs.failures import Failure, Outage
-from runs.forges.github.access import Access, access_of, access_with
+from runs.forges.base import RateLimited, Refused
+from runs.forges.github.access import Access, access_with
 from runs.forges.github.pacing import paced
 from runs.forges.github.transport import (
     THROTTLED,
     Json,
-    RateLimited,
-    Refused,
     Unauthorized,
     ask_git,
     json_of,
@@ -22,10 +21,9 @@ from runs.forges.github.transport import (
     send,
     web_url,
 )
-from runs.models import Run
 from workspaces.models import Credential
 
-__all__ = ["Client", "Json", "RateLimited", "Refused", "seconds_until_allowed", "web_url"]
+__all__ = ["Client", "Json", "seconds_until_allowed", "web_url"]
 
 Reply = TypeVar("Reply")
 
@@ -34,11 +32,11 @@ _BROKEN = re.compile(r"^Something went wrong|couldn't respond to your request in
 
 
 class Client:
-    def __init__(self, source: Run | Access) -> None:
-        self.access = access_of(source) if isinstance(source, Run) else source
+    def __init__(self, access: Access) -> None:
+        self.access = access
 
     @classmethod
-    def using(cls, credential: Credential, repository: str) -> Self:
+    def using(cls, credential: Credential | Callable[[], str], repository: str) -> Self:
         return cls(access_with(credential, repository))
 
     def login(self) -> str:

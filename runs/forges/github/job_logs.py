@@ -7,7 +7,6 @@ import httpx
 
 from runs.failures import Failure
 from runs.forges.github.client import Client
-from runs.models import Run
 from workspaces.outbound import tls_context
 
 _SECONDS = 20
@@ -15,11 +14,11 @@ _KEPT_BYTES = 200_000  # before timestamps and colours are taken out
 _NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*[A-Za-z]", re.MULTILINE)
 
 
-def log_tail(run: Run, job_id: int) -> str:
+def log_tail(client: Client, repository: str, job_id: int) -> str:
     """Blank if it cannot be had. A round can do without."""
     tail, give_up = b"", time.monotonic() + _SECONDS
     try:
-        url = Client(run).location(f"/repos/{run.progress.repository}/actions/jobs/{job_id}/logs")
+        url = client.location(f"/repos/{repository}/actions/jobs/{job_id}/logs")
         # Without the token, which the storage host refuses. It may also ignore a Range header.
         with httpx.stream("GET", url, verify=tls_context(), timeout=_SECONDS) as reply:
             for piece in reply.raise_for_status().iter_bytes():

@@ -5,8 +5,9 @@ from contextlib import suppress
 from django.contrib.humanize.templatetags.humanize import naturaltime
 
 from runs.failures import Failure
+from runs.forges.base import Refused
 from runs.forges.github.app import ask_as_app, claim_installation
-from runs.forges.github.client import Client, Json, Refused
+from runs.forges.github.client import Client, Json
 from runs.forges.github.manifest import PERMISSIONS, installation_page
 from workspaces.models import Credential
 

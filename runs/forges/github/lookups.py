@@ -7,11 +7,11 @@ from urllib.parse import quote
 
 from django.core.cache import caches
 
+from runs.forges.base import Refused
 from runs.forges.github import checks
-from runs.forges.github.client import Client, Refused
-from runs.forges.github.pull_state import Remark
+from runs.forges.github.client import Client
 from runs.forges.github.transport import json_of
-from runs.models import Run
+from runs.forges.pull_state import Remark
 
 _MOST_PEOPLE = 30  # whose access is looked up in one look; any others count as outsiders
 _KEPT_SECONDS = 3600
@@ -20,9 +20,8 @@ _KEPT_SECONDS = 3600
 class Lookups:
     """Serves one look. An answer that has not changed since the last costs none of the budget."""
 
-    def __init__(self, run: Run) -> None:
-        self._github, self._login = Client(run), run.progress.identity.login
-        self._repository = f"/repos/{run.progress.repository}"
+    def __init__(self, client: Client, repository: str) -> None:
+        self._github, self._repository = client, f"/repos/{repository}"
         self._writers: dict[str, bool] = {}
         self.cost = 0
 
@@ -64,7 +63,7 @@ class Lookups:
 
     def _get(self, path: str) -> Any:
         path = f"{self._repository}/{path}"
-        key = hashlib.sha256(f"{self._login} {path}".encode()).hexdigest()
+        key = hashlib.sha256(f"{self._github.access.fingerprint()} {path}".encode()).hexdigest()
         etag, known = caches["memory"].get(key, ("", None))
         self.cost += 1
         reply = self._github.get_if_changed(path, etag, per_page=100)

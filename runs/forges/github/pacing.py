@@ -9,7 +9,7 @@ from django.core.cache import cache
 
 from runs.db.locks import exclusively
 from runs.failures import Pending
-from runs.forges.github.transport import Refused
+from runs.forges.base import Refused
 
 # Those who wait are told to come back a little more than a gap apart, since steps vary in length.
 _SPACING = 1.25

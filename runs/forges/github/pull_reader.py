@@ -1,16 +1,14 @@
 """Reads a pull request whole, or fails. A part is never passed off as all of it."""
 
-from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
 from runs.failures import Failure, Setback
+from runs.forges.base import Refused
 from runs.forges.github import checks, reviews, threads
-from runs.forges.github.client import Client, Json, Refused
+from runs.forges.github.client import Client, Json
 from runs.forges.github.lookups import Lookups
-from runs.forges.github.pull_state import PullState
-from runs.models import Run
+from runs.forges.pull_state import Look, PullQuery, PullState
 
 _QUERY = (Path(__file__).with_name("queries") / "pull.graphql").read_text()
 _PARTS = ("withRest", "withRules", "withReviews", "withOpinions", "withThreads", "withChecks")
@@ -18,30 +16,20 @@ _MOST_PAGES = 10
 _DEFAULT_HOURLY_POINTS = 5000
 
 
-class Look(NamedTuple):
-    pull: PullState
-    cost: int
-    hourly_points: int
-
-
-def read_pull(
-    run: Run,
-    sha: str,
-    *,
-    required_before: Collection[str],
-    since: datetime | None,
-    reactions_to: Collection[str],
-) -> Look:
-    """Reviews from before `since` may be left out, unless they approve or request changes."""
-    reader, lookups = _Reader(run, sha), Lookups(run)
+def read_pull(client: Client, repository: str, query: PullQuery) -> Look:
+    reader, lookups, sha = (
+        _Reader(client, repository, query),
+        Lookups(client, repository),
+        query.sha,
+    )
     # A bot reacts when it is done, so its findings are there for the reads that follow.
-    reactions = [one for subject in reactions_to for one in lookups.reactions_of_bots(subject)]
+    reactions = [one for subject in _subjects(query) for one in lookups.reactions_of_bots(subject)]
     first = reader.first_page()
     pull, commit = first["pullRequest"], first["object"]
     if commit is None:
         raise checks.incomplete(f"GitHub does not know the commit {sha[:7]} yet")
     check_nodes, suites = reader.all_checks(commit["statusCheckRollup"]), commit["checkSuites"]
-    review_nodes = reader.reviews_since(pull["reviews"], since)
+    review_nodes = reader.reviews_since(pull["reviews"], query.since)
     opinions = reader.all_opinions(pull["opinions"])
     # Threads are never older than the rest, or a review would be seen without its findings.
     latest = pull if reader.pages == 1 else reader.page(withThreads=True)["pullRequest"]
@@ -57,7 +45,7 @@ def read_pull(
         base_ref=pull["baseRefName"],
         threads=threads.open_threads(thread_nodes, lookups.may_write),
         has_unread_threads=has_unread_threads,
-        checks=checks.current_checks(check_nodes, suites, required, required_before),
+        checks=checks.current_checks(check_nodes, suites, required, query.required_before),
         has_required_checks=checks.is_any_required(check_nodes, required),
         has_startup_failure=checks.has_startup_failure(check_nodes, suites),
         change_requests=tuple(reviews.standing_requests(opinions, lookups.may_write)),
@@ -73,6 +61,12 @@ def read_pull(
     return Look(state, max(reader.cost, lookups.cost), reader.hourly_points)
 
 
+def _subjects(query: PullQuery) -> list[str]:
+    if query.reactions_to is None:
+        return []
+    return [f"issues/{query.number}", *(f"issues/comments/{id_}" for id_ in query.reactions_to)]
+
+
 def _requirements(pull: Json, lookups: Lookups) -> set[checks.Requirement]:
     if protection := (pull["baseRef"] or {}).get("refUpdateRule"):
         protected = protection["requiredStatusCheckContexts"] or []
@@ -86,15 +80,10 @@ class _NoRulesets(Exception):
 
 
 class _Reader:
-    def __init__(self, run: Run, sha: str) -> None:
-        owner, name = run.progress.repository.split("/")
-        self._github = Client(run)
-        self._subject = {
-            "owner": owner,
-            "name": name,
-            "number": run.delivery.pull_number,
-            "sha": sha,
-        }
+    def __init__(self, client: Client, repository: str, query: PullQuery) -> None:
+        owner, name = repository.split("/")
+        self._github = client
+        self._subject = {"owner": owner, "name": name, "number": query.number, "sha": query.sha}
         self.pages, self.cost, self.hourly_points = 0, 0, _DEFAULT_HOURLY_POINTS
 
     def first_page(self) -> Json:

@@ -1,19 +1,11 @@
-"""Reviews of a pull request as a whole: asking for one, and what reviewers have said."""
+"""What reviewers have said of a pull request as a whole."""
 
 from collections import defaultdict
 from datetime import datetime
 
 from runs.forges.github import threads
-from runs.forges.github.client import Client, Json
-from runs.forges.github.pull_state import ChangeRequest, Remark
-from runs.models import Run
-
-
-def request_reviewer(run: Run, number: int, login: str) -> Json:
-    """Asking twice while the request is open makes one request, so this needs no marker."""
-    run.checkpoint()
-    path = f"/repos/{run.progress.repository}/pulls/{number}/requested_reviewers"
-    return Client(run).write("POST", path, {"reviewers": [login]})
+from runs.forges.github.client import Json
+from runs.forges.pull_state import ChangeRequest, Remark
 
 
 def standing_requests(opinions: list[Json], may_write: threads.MayWrite) -> list[ChangeRequest]:

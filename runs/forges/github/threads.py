@@ -1,29 +1,14 @@
-"""Review threads: whose words may reach the model, and replying to and resolving them."""
+"""Reads review threads, and tells whose words may reach the model."""
 
-import re
 from collections.abc import Callable
 
-from runs.forges.github.client import Client, Json
-from runs.forges.github.pull_state import Comment, Thread
-from runs.models import Run
+from runs.forges.github.client import Json
+from runs.forges.pull_state import Comment, Thread
+from runs.forges.writes import OUR_REPLY
 
 MayWrite = Callable[[str], bool]
 
 _TRUSTED = ("OWNER", "MEMBER", "COLLABORATOR")
-
-# By its marker, not its author: with a personal token, the reviewer may be "us" as well.
-_OUR_REPLY = re.compile(r"<!-- pullsmith:[\w-]+:reply-[^>]+ -->\s*\Z")
-
-_REPLY = """
-mutation ($thread: ID!, $body: String!) {
-  addPullRequestReviewThreadReply(input: {pullRequestReviewThreadId: $thread, body: $body}) {
-    comment { state }
-  }
-}"""
-_RESOLVE = """
-mutation ($thread: ID!) {
-  resolveReviewThread(input: {threadId: $thread}) { thread { isResolved } }
-}"""
 
 
 def open_threads(nodes: list[Json], may_write: MayWrite) -> tuple[Thread, ...]:
@@ -40,21 +25,6 @@ def is_by_insider(node: Json, may_write: MayWrite) -> bool:
 
 def is_by_bot(node: Json) -> bool:
     return bool(node["author"] and node["author"]["__typename"] == "Bot")
-
-
-def without_marker(body: str) -> str:
-    return _OUR_REPLY.sub("", body).strip()
-
-
-def reply(run: Run, thread_id: str, body: str) -> bool:
-    """Return whether others can see it. It stays hidden if the account has a review in draft."""
-    data = Client(run).graphql(_REPLY, thread=thread_id, body=body)
-    return bool(data["addPullRequestReviewThreadReply"]["comment"]["state"] == "SUBMITTED")
-
-
-def resolve(run: Run, thread_id: str) -> bool:
-    data = Client(run).graphql(_RESOLVE, thread=thread_id)
-    return bool(data["resolveReviewThread"]["thread"]["isResolved"])
 
 
 def _is_draft(node: Json) -> bool:
@@ -78,7 +48,7 @@ def _thread(node: Json, may_write: MayWrite) -> Thread:
 
 
 def _comment(node: Json, may_write: MayWrite) -> Comment:
-    is_marked = bool(_OUR_REPLY.search(node["body"]))
+    is_marked = bool(OUR_REPLY.search(node["body"]))
     is_trusted = (node["viewerDidAuthor"] and is_marked) or is_by_insider(node, may_write)
     return Comment(
         author=node["author"]["login"] if node["author"] else "ghost",

@@ -14,6 +14,7 @@ from githubkit import GitHub
 from githubkit.exception import RequestError, RequestFailed
 
 from runs.failures import Failure, Outage
+from runs.forges.base import RateLimited, Refused
 from runs.forges.github import hanging
 from workspaces.outbound import tls_context
 
@@ -26,15 +27,6 @@ UNNAMED_DELAY = 60  # what GitHub asks for when a limit names no time
 THROTTLED = re.compile(r"rate limit|abuse detection|submitted too quickly", re.IGNORECASE)
 
 
-class Refused(Failure):
-    """GitHub understood and said no, so nothing was written."""
-
-    def __init__(self, http_status: int, reason: str) -> None:
-        super().__init__("github_refused", f"GitHub refused with {http_status}: {reason}")
-        self.http_status = http_status
-        self.reason = reason
-
-
 class Unauthorized(Failure):
     def __init__(self, reason: str) -> None:
         super().__init__(
@@ -42,13 +34,6 @@ class Unauthorized(Failure):
             "GitHub does not accept the token: it is wrong, expired or revoked. Enter a new one.",
         )
         self.reason = reason
-
-
-class RateLimited(Outage):
-    """Like a refusal, it means that nothing was written."""
-
-    def __init__(self, seconds: float) -> None:
-        super().__init__("github_rate_limit", "GitHub's rate limit is reached.", after=seconds)
 
 
 class _KeptOpen(httpx.BaseTransport):
@@ -69,6 +54,10 @@ def _connections() -> httpx.Client:
 
 def web_url() -> str:
     return settings.GITHUB_URL or "https://github.com"
+
+
+def clone_url(repository: str) -> str:
+    return f"{web_url()}/{repository}.git"
 
 
 def send(
@@ -99,7 +88,7 @@ def send(
 
 def ask_git(token: str, repository: str, service: str) -> None:
     """Make git's first request, which raises what git would only print, with any named delay."""
-    url, login = f"{web_url()}/{repository}.git/info/refs", ("x-access-token", token)
+    url, login = f"{clone_url(repository)}/info/refs", ("x-access-token", token)
     options: Json = {"params": {"service": service}, "auth": login, "timeout": _TIMEOUT}
     with _reaching(), _connections().stream("GET", url, **options) as reply:
         if not reply.is_error:

@@ -8,12 +8,12 @@ babysit -> request_review -> watch -> fix -> fixing -> check_fix -> push_fix -> 
 from collections.abc import Mapping
 from typing import Any
 
-from runs.forges.github.repository import pin_repository, read_identity, require_writable
 from runs.models import Run
 from runs.modes import authoring, base, follow
 from runs.modes.babysit import fixing, replying, watching
 from runs.modes.babysit.stopping import patient
 from runs.modes.base import Mode, Step
+from runs.modes.repository import forge_of, pin_repository
 from runs.modes.transitions import Next, Transition
 
 _FINISH_ROUND = "Check the fixes that are in the working tree, and finish them."
@@ -21,8 +21,9 @@ _FINISH_ROUND = "Check the fixes that are in the working tree, and finish them."
 
 def prepare(run: Run) -> Transition:
     """Only for Babysit as a mode of its own. The authoring modes come in at the next step."""
-    require_writable(run, pin_repository(run))
-    run.progress.identity = read_identity(run)
+    repository = pin_repository(run)
+    forge_of(run).require_writable(repository)
+    run.progress.identity = forge_of(run).identity()
     run.delivery.pull_number = run.settings.pull_number
     return Next("babysit")
 

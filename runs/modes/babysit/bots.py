@@ -10,7 +10,7 @@ import re
 from datetime import timedelta
 from enum import Enum, auto
 
-from runs.forges.github.pull_state import Remark
+from runs.forges.pull_state import Remark
 
 CODEX = "chatgpt-codex-connector"
 CODERABBIT = "coderabbitai"

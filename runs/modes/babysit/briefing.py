@@ -6,14 +6,14 @@ from typing import Any
 from pullsmith_wire.protocol import Job
 from pullsmith_wire.text import shorten, storable
 from runs.agent import prompt
-from runs.forges.github.job_logs import log_tail
-from runs.forges.github.pull_state import ChangeRequest, Check, Thread
-from runs.forges.github.threads import without_marker
+from runs.forges.pull_state import ChangeRequest, Check, Thread
+from runs.forges.writes import without_marker
 from runs.keys import redactor_for
 from runs.models import Run
 from runs.modes.authoring import EDITING_TOOLS
 from runs.modes.babysit.guards import MOST_DIFF_BYTES, MOST_FILES
 from runs.modes.jobs import make_job, skills_of
+from runs.modes.repository import forge_of
 
 _MOST_DIAGNOSED = 20
 _LOG_TAIL = 20_000
@@ -71,7 +71,7 @@ def _request(run: Run, request: ChangeRequest, room: int) -> dict[str, Any]:
 
 def _check(run: Run, check: Check, room: int) -> dict[str, Any]:
     redactor = redactor_for(run)
-    log = redactor.redact(storable(log_tail(run, check.job_id))) if check.job_id else ""
+    log = redactor.redact(storable(forge_of(run).job_log(check.job_id))) if check.job_id else ""
     return {
         "name": check.name,
         "isRequired": check.is_required,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from runs.forges.github.pull_state import ChangeRequest, Check, PullState
+from runs.forges.pull_state import ChangeRequest, Check, PullState
 from runs.models.babysit import StopReason, Watch
 from runs.modes.babysit.signal import Reviewers, Signal, signal_of
 

@@ -5,31 +5,29 @@ from django.utils.text import Truncator
 
 from runs.engine.admission import admit
 from runs.failures import Failure
-from runs.forges.github import branch_rules
-from runs.forges.github.pull_state import ChangeRequest, Thread
-from runs.forges.github.text import defuse
-from runs.forges.writes import withhold_secrets
-from runs.git import commits, pushes
+from runs.forges.pull_state import ChangeRequest, Thread
+from runs.forges.text import defuse
 from runs.git.fetch import require_commit
-from runs.git.mirror import Mirror
 from runs.keys import redactor_for
 from runs.models import Run, Work
 from runs.models.babysit import Round, RoundRequest, RoundThread, StopReason
-from runs.modes import attempts, authoring, turn
+from runs.modes import attempts, authoring, pushes, turn
 from runs.modes.babysit import guards, whole_work
 from runs.modes.babysit.briefing import round_job
 from runs.modes.babysit.decision import MOST_THREADS, check_pin, new_requests
 from runs.modes.babysit.stopping import heed, watch_of
 from runs.modes.babysit.watching import look_at, record_once, summarise
+from runs.modes.repository import forge_of, mirror_of
 from runs.modes.transitions import Next, Transition
+from runs.modes.writes import withhold_secrets
 
 
 def launch(run: Run) -> Transition:
     if attempts.is_under_way(run):
         return Next("fixing")
     admit(run)
-    watch, mirror = watch_of(run), Mirror(run)
-    require_commit(run, mirror, watch.head_sha)
+    watch, mirror = watch_of(run), mirror_of(run)
+    require_commit(mirror, watch.head_sha)
     # An earlier try of this step may have noted the round and died before it launched it.
     number = run.attempts.filter(is_turn=False).count() + 1
     watch.rounds, run.delivery.rounds = watch.rounds[: number - 1], number - 1
@@ -37,7 +35,7 @@ def launch(run: Run) -> Transition:
     requests = new_requests(pull, watch)
     if check_pin(pull, watch) or not (pull.actionable or pull.failing or requests):
         return Next("watch")
-    branch_rules.require_updatable(run)
+    forge_of(run).require_updatable(pushes.planned(run))
     threads = pull.actionable[:MOST_THREADS]
     failing = [check for check in pull.checks if check.state == "failed"]
     entries = [_entry(run, thread) for thread in threads]
@@ -60,7 +58,7 @@ def wait(run: Run) -> Transition:
 
 
 def check(run: Run) -> Transition:
-    watch, mirror, attempt = watch_of(run), Mirror(run), run.attempts.latest("created_at")
+    watch, mirror, attempt = watch_of(run), mirror_of(run), run.attempts.latest("created_at")
     this, report = watch.rounds[-1], attempt.report
     guards.check_history(report["round"], watch)
     decisions = guards.read_decisions(report["round"]["decisions"], [t.id for t in this.threads])
@@ -70,14 +68,14 @@ def check(run: Run) -> Transition:
             thread.classification, thread.reply = decision.classification, defuse(decision.reply)
     this.summary = decisions.summary
     withhold_secrets(run, "A reply", *(thread.reply for thread in this.threads))
-    require_commit(run, mirror, watch.head_sha)
-    has_changes = guards.check_change(mirror, watch, commits.build_tree(run, mirror, run.work))
+    require_commit(mirror, watch.head_sha)
+    has_changes = guards.check_change(mirror, watch, pushes.build_tree(run))
     if has_changes and report["verified"] is False:
         raise Failure(StopReason.AGENT_FAILURE, "The verify command fails with this round's fix.")
     authoring.require_approved(run)
     if not has_changes:
         return Next("reply")
-    run.progress.commit = commits.make_commit(run, run.work, _message(this), parent=watch.head_sha)
+    run.progress.commit = pushes.make_commit(run, _message(this), parent=watch.head_sha)
     return Next("push_fix")
 
 

@@ -1,15 +1,16 @@
 """A round's second half: every reply goes out before any thread is resolved."""
 
-from runs.forges.github import threads
-from runs.forges.github.client import Refused
-from runs.forges.github.pull_state import Thread
-from runs.forges.writes import marker, write_once
+from runs.forges.base import Refused
+from runs.forges.pull_state import Thread
+from runs.forges.writes import without_marker, write_once
 from runs.models import Run
 from runs.models.babysit import Round, RoundThread
 from runs.modes.babysit.decision import check_pin
 from runs.modes.babysit.stopping import heed, watch_of
 from runs.modes.babysit.watching import look_at, record_once
+from runs.modes.repository import forge_of
 from runs.modes.transitions import Next, Transition
+from runs.modes.writes import intent_of
 from runs.trace.events import note
 
 
@@ -39,8 +40,8 @@ def resolve(run: Run) -> Transition:
 
 def _reply_once(run: Run, this: Round, entry: RoundThread, thread: Thread) -> bool:
     """Return whether this round's reply is there for all to see."""
-    name = f"reply-{this.number}-{entry.id}"
-    mark = marker(run, name)
+    intent = intent_of(run, f"reply-{this.number}-{entry.id}")
+    mark = intent.marker
 
     def is_published(seen: Thread) -> bool | None:
         return next((one.is_published for one in seen.comments if mark in one.body), None)
@@ -51,15 +52,14 @@ def _reply_once(run: Run, this: Round, entry: RoundThread, thread: Thread) -> bo
 
     if (found := is_published(thread)) is not None:
         return found
-    said_before = (threads.without_marker(one.body) for one in thread.comments if one.is_our_reply)
+    said_before = (without_marker(one.body) for one in thread.comments if one.is_our_reply)
     if entry.reply in said_before or not thread.is_whole:
         return False
     try:
         return write_once(
-            run,
-            name,
+            intent,
             find=look_again,
-            write=lambda: threads.reply(run, entry.id, f"{entry.reply}\n\n{mark}"),
+            write=lambda: forge_of(run).reply(entry.id, f"{entry.reply}\n\n{mark}"),
         )
     except Refused as refusal:
         note(run, f"Could not reply at {entry.path}. {refusal.message}")
@@ -80,7 +80,7 @@ def _resolve_once(run: Run, entry: RoundThread, thread: Thread | None) -> bool:
         return False  # someone has added something that the agent never saw
     run.checkpoint()
     try:
-        return threads.resolve(run, entry.id)
+        return forge_of(run).resolve(entry.id)
     except Refused as refusal:
         note(
             run, f"Could not resolve at {entry.path}. It takes write access to Contents. {refusal}"

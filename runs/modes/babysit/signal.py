@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from runs.forges.github.pull_state import PullState, Remark
+from runs.forges.pull_state import PullState, Remark
 from runs.models.babysit import Watch
 from runs.models.settings import Settings
 from runs.modes.babysit import bots

@@ -8,19 +8,17 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from pullsmith_wire.text import storable
-from runs.forges.github import pulls, reviews
-from runs.forges.github.checks import COPILOT
-from runs.forges.github.pull_reader import read_pull
-from runs.forges.github.pull_state import Check, PullState, Remark
-from runs.git import pushes
+from runs.forges.pull_state import COPILOT, Check, PullQuery, PullState, Remark
 from runs.keys import redactor_for
 from runs.models import Run, Status
 from runs.models.babysit import CheckSummary, StopReason, Watch
+from runs.modes import pulls, pushes
 from runs.modes.babysit import bots, pacing
 from runs.modes.babysit.decision import AskAgain, Fix, Hold, Stop, Terms, check_pin, decide
 from runs.modes.babysit.signal import Reviewers, name_in, signal_of
 from runs.modes.babysit.stopping import heed, stop, watch_of
 from runs.modes.branches import take_branch
+from runs.modes.repository import forge_of
 from runs.modes.transitions import Next, Transition, Wait
 from runs.trace.events import note, record
 
@@ -33,11 +31,11 @@ def begin(run: Run) -> Transition:
     pulls.deliver(run, pull)
     delivery.rounds = delivery.threads_resolved = delivery.commits_pushed = 0
     delivery.threads_clean = delivery.checks_green = False
-    if pull["state"] != "open":
+    if not pull.is_open:
         return stop(run, StopReason.CLOSED_OR_MERGED)
-    if pulls.is_from_fork(pull):
+    if pull.is_fork:
         return stop(run, StopReason.FORK_PR)
-    progress.branch = progress.start_branch = pull["head"]["ref"]
+    progress.branch = progress.start_branch = pull.head_ref
     pushes.refuse_default_branch(run)
     take_branch(run)
     head = progress.pushed_sha or progress.start_sha or pushes.remote_head(run) or ""
@@ -46,11 +44,9 @@ def begin(run: Run) -> Transition:
         first_sha=head,
         head_sha=head,
         head_ref=progress.branch,
-        base_ref=pull["base"]["ref"],
+        base_ref=pull.base_ref,
         pinned_at=timezone.now(),
-        lagging_sha=""
-        if pull["head"]["sha"] == head
-        else progress.start_sha or pull["head"]["sha"],
+        lagging_sha="" if pull.head_sha == head else progress.start_sha or pull.head_sha,
     )
     return Next("request_review")
 
@@ -94,13 +90,14 @@ def look_at(run: Run) -> PullState:
     """Read the pull request, and bring what the run reports in line with it."""
     watch, delivery = watch_of(run), run.delivery
     delivery.threads_clean = delivery.checks_green = False  # should the read fail
-    look = read_pull(
-        run,
-        watch.head_sha,
+    query = PullQuery(
+        number=delivery.pull_number or 0,
+        sha=watch.head_sha,
         required_before=watch.required_seen,
         since=watch.requested_at,
         reactions_to=_where_codex_reacts(run),
     )
+    look = forge_of(run).look_at(query)
     pull = look.pull
     if pull.head_sha == watch.head_sha:
         watch.lagging_sha = ""
@@ -130,20 +127,18 @@ def _ask(run: Run, name: str, mention: str) -> datetime:
     """Return when the request was made, by GitHub's clock."""
     number = run.delivery.pull_number or 0
     if name_in(mention) in ("copilot", COPILOT):  # a comment would start its coding agent instead
-        pull = reviews.request_reviewer(run, number, f"{COPILOT}[bot]")
-        return datetime.fromisoformat(pull["updated_at"])
+        run.checkpoint()  # asking twice while a request is open makes one, so it needs no marker
+        return forge_of(run).request_bot_review(number, COPILOT)
     comment = pulls.comment_once(run, number, name, mention)
     if name_in(mention) in bots.CODEX:
-        watch_of(run).mention_ids.append(comment["id"])
-    return datetime.fromisoformat(comment["created_at"])
+        watch_of(run).mention_ids.append(comment.id)
+    return comment.created_at
 
 
-def _where_codex_reacts(run: Run) -> list[str]:
+def _where_codex_reacts(run: Run) -> list[int] | None:
     reviewers = Reviewers.of(run.settings)
-    if reviewers is None or not reviewers.include(bots.CODEX):
-        return []
-    mentions = (f"issues/comments/{id_}" for id_ in watch_of(run).mention_ids)
-    return [f"issues/{run.delivery.pull_number}", *mentions]
+    is_awaited = reviewers is not None and reviewers.include(bots.CODEX)
+    return watch_of(run).mention_ids if is_awaited else None
 
 
 def _remember_obstacles(run: Run, pull: PullState) -> None:

@@ -5,9 +5,9 @@ During a round the patch has only that round's edits, so that it applies to the 
 
 from runs.git import patches
 from runs.git.fetch import require_commit
-from runs.git.mirror import Mirror
 from runs.keys import redactor_for
 from runs.models import Run
+from runs.modes.repository import mirror_of
 from runs.storage.stored_files import discard
 from runs.storage.work import put_on_record, save_patch
 
@@ -15,9 +15,9 @@ _AS_A_SNAPSHOT = ("-r", "--patch", "--binary", "--full-index", "--no-renames")
 
 
 def restore(run: Run) -> None:
-    mirror, head = Mirror(run), run.progress.pushed_sha
+    mirror, head = mirror_of(run), run.progress.pushed_sha
     base = run.attempts.latest("created_at").job["checkout"]["work_base"]
-    require_commit(run, mirror, base)
+    require_commit(mirror, base)
     with mirror.scratch() as folder:
         path = folder / "work.patch"
         mirror.git("diff-tree", *_AS_A_SNAPSHOT, f"--output={path}", base, head)

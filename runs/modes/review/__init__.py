@@ -5,25 +5,25 @@ from typing import Any
 from pullsmith_wire.protocol import PUBLISH
 from runs.engine.admission import admit
 from runs.failures import Failure
-from runs.forges.github import pulls
-from runs.forges.github.repository import pin_repository, read_identity, require_pulls_writable
 from runs.git.fetch import fetch, require_commit
 from runs.git.mirror import GitFailed, Mirror
 from runs.git.sources import source_archive
 from runs.models import Review, Run, Status
 from runs.models.settings import Settings
-from runs.modes import attempts, authoring, follow, turn
+from runs.modes import attempts, authoring, follow, pulls, turn
 from runs.modes.base import ALWAYS, REPOSITORY, Mode, Step
+from runs.modes.repository import forge_of, mirror_of, pin_repository
 from runs.modes.review import briefing, findings, posting
 from runs.modes.transitions import Finish, Next, Transition
 from workspaces.errors import Invalid
 
 
 def prepare(run: Run) -> Transition:
-    require_pulls_writable(run, pin_repository(run))
+    repository = pin_repository(run)
+    forge_of(run).require_pulls_writable(repository)
     pull = pulls.require_open_pull(run)
-    run.progress.base_branch, run.progress.start_branch = pull["base"]["ref"], pull["head"]["ref"]
-    run.progress.identity = read_identity(run)
+    run.progress.base_branch, run.progress.start_branch = pull.base_ref, pull.head_ref
+    run.progress.identity = forge_of(run).identity()
     pulls.deliver(run, pull)
     return Next("clone")
 
@@ -31,10 +31,10 @@ def prepare(run: Run) -> Transition:
 def clone(run: Run) -> Transition:
     if not attempts.is_under_way(run):
         admit(run)
-        mirror, progress = Mirror(run), run.progress
+        mirror, progress = mirror_of(run), run.progress
         # The head of a fork's pull request exists in this repository under this name alone.
         refs = f"refs/heads/{progress.base_branch}", f"refs/pull/{run.settings.pull_number}/head"
-        base, progress.start_sha = fetch(run, mirror, *refs)
+        base, progress.start_sha = fetch(mirror, *refs)
         job = briefing.brief(run, mirror, base, _merge_base(mirror, base, progress.start_sha))
         with source_archive(mirror, progress.start_sha) as source:
             attempts.launch(run, job, source)
@@ -54,8 +54,8 @@ def agent(run: Run) -> Transition:
 
 
 def sort_findings(run: Run) -> Transition:
-    review, mirror = run.review, Mirror(run)
-    require_commit(run, mirror, run.progress.start_sha)
+    review, mirror = run.review, mirror_of(run)
+    require_commit(mirror, run.progress.start_sha)
     findings.sort_out(review, mirror)
     run.delivery.content = review.verdict.body
     return Next("post_review")
@@ -63,7 +63,7 @@ def sort_findings(run: Run) -> Transition:
 
 def post_review(run: Run) -> Transition:
     review = run.review
-    run.delivery.review_url = posting.post(review)["html_url"]
+    run.delivery.review_url = posting.post(review).url
     run.delivery.comments_posted = sum(f.placement == "inline" for f in review.verdict.findings)
     review.is_posted = True
     review.save(update_fields=["is_posted"])

@@ -8,12 +8,12 @@ from runs.agent.tools.reading import READING_TOOLS
 from runs.agent.tools.review import SubmitReview
 from runs.environments.network import CLOSED
 from runs.failures import Failure
-from runs.forges.github import pulls
 from runs.git.diffs import read_changes
 from runs.git.mirror import Mirror
 from runs.git.survey import guidelines_at
 from runs.models import Review, Run
 from runs.models.review import ChangedFile, Changes
+from runs.modes import pulls
 from runs.modes.jobs import make_job, task_of
 from runs.modes.review.findings import earlier_findings
 
@@ -62,7 +62,7 @@ def _message(review: Review, diff: str) -> str:
     unlisted = len(review.changes.files) - len(listed)
     return prompt.join(
         task_of(review.run, _DEFAULT_TASK),
-        prompt.quoted("pull_request", shorten(f"{pull['title']}\n\n{pull['body'] or ''}", 8000)),
+        prompt.quoted("pull_request", shorten(f"{pull.title}\n\n{pull.body}", 8000)),
         prompt.quoted("changed_files", "\n".join(map(_listing, listed))),
         f"{unlisted} more files changed. The diff tool lists them all." if unlisted else "",
         prompt.quoted("diff", diff),

@@ -1,42 +1,41 @@
 """Posts the review, once. It can comment or request changes, and never approves."""
 
 from runs.failures import Failure
-from runs.forges.github import pulls
-from runs.forges.github.client import Client, Json, Refused
-from runs.forges.writes import marker, withhold_secrets, write_once
+from runs.forges.base import InlineComment, LinesRefused, NewReview, PostedReview
+from runs.forges.writes import write_once
 from runs.models import Review
 from runs.models.review import Finding
+from runs.modes import pulls
+from runs.modes.repository import forge_of
 from runs.modes.review import wording
+from runs.modes.writes import intent_of, withhold_secrets
 from runs.trace.events import note
 
 
-def post(review: Review) -> Json:
-    run = review.run
-    path = f"/repos/{run.progress.repository}/pulls/{run.settings.pull_number}/reviews"
-    mark = marker(run, "review")
+def post(review: Review) -> PostedReview:
+    run, number = review.run, review.run.settings.pull_number or 0
+    forge, intent = forge_of(run), intent_of(run, "review")
 
-    def find() -> Json | None:
-        found = next((one for one in Client(run).pages(path) if mark in (one["body"] or "")), None)
-        if found:
-            _correct_body(review, found, f"{path}/{found['id']}")
+    def find() -> PostedReview | None:
+        found = next((one for one in forge.reviews(number) if intent.marker in one.body), None)
+        # A body that was kept from a refused review lacks the findings that moved into it since.
+        if found and (body := _body(review, is_comment=found.is_comment)) != found.body:
+            run.checkpoint()
+            forge.edit_review(number, found, body)
         return found
 
-    def write() -> Json:
+    def write() -> PostedReview:
         # A throttle may have come between a refusal and the look for what GitHub kept of it.
         if found := find():
             return found
-        request = _request(review, is_own_pull=_check_pull(review))
         try:
-            return Client(run).write("POST", path, request)
-        except Refused as refusal:
-            if refusal.http_status != 422 or not request["comments"]:
-                raise
-            # GitHub refuses a whole review for one line, does not say which, and may keep its body.
+            return forge.post_review(number, _compose(review, is_own_pull=_check_pull(review)))
+        except LinesRefused as refusal:
             note(run, f"GitHub refused the inline comments ({refusal.reason}).")
             _move_to_summary(review)
             return write()
 
-    return write_once(run, "review", find=find, write=write)
+    return write_once(intent, find=find, write=write)
 
 
 def _check_pull(review: Review) -> bool:
@@ -44,32 +43,24 @@ def _check_pull(review: Review) -> bool:
     run = review.run
     pull = pulls.require_open_pull(run)
     pinned = run.progress.start_sha, run.progress.base_branch
-    if (pull["head"]["sha"], pull["base"]["ref"]) != pinned:
+    if (pull.head_sha, pull.base_ref) != pinned:
         message = "The pull request changed during the review, so nothing was posted. Review again."
         raise Failure("head_moved", message)
-    return bool(
-        (pull["user"] or {}).get("login", "").lower() == run.progress.identity.login.lower()
-    )
+    return pull.author.lower() == run.progress.identity.login.lower()
 
 
-def _request(review: Review, *, is_own_pull: bool) -> Json:
+def _compose(review: Review, *, is_own_pull: bool) -> NewReview:
     run = review.run
     is_comment = is_own_pull or run.settings.review_outcome != "request_changes"
     comments = [_comment(one) for one in review.verdict.findings if one.placement == "inline"]
     withhold_secrets(run, "The review", str(comments))
-    return {
-        "commit_id": run.progress.start_sha,
-        "event": "COMMENT" if is_comment else "REQUEST_CHANGES",
-        "body": _body(review, is_comment=is_comment),
-        "comments": comments,
-    }
+    body = _body(review, is_comment=is_comment)
+    return NewReview(run.progress.start_sha, body, is_comment, comments)
 
 
-def _comment(finding: Finding) -> Json:
-    place: Json = {"path": finding.path, "line": finding.line, "side": finding.side}
-    if finding.start_line:
-        place |= {"start_line": finding.start_line, "start_side": finding.side}
-    return place | {"body": wording.comment(finding)}
+def _comment(finding: Finding) -> InlineComment:
+    text = wording.comment(finding)
+    return InlineComment(finding.path, finding.side, finding.start_line, finding.line, text)
 
 
 def _body(review: Review, *, is_comment: bool) -> str:
@@ -77,15 +68,7 @@ def _body(review: Review, *, is_comment: bool) -> str:
     wants_changes = run.settings.review_outcome == "request_changes"
     summary = wording.summary(review, explain_own_pull=wants_changes and is_comment)
     withhold_secrets(run, "The review", summary)
-    return f"{summary}\n\n{marker(run, 'review')}"
-
-
-def _correct_body(review: Review, posted: Json, path: str) -> None:
-    """A body that GitHub kept from a refused review lacks the findings that moved into it since."""
-    body = _body(review, is_comment=posted["state"] == "COMMENTED")
-    if body != posted["body"]:
-        review.run.checkpoint()
-        Client(review.run).write("PUT", path, {"body": body})
+    return f"{summary}\n\n{intent_of(run, 'review').marker}"
 
 
 def _move_to_summary(review: Review) -> None:

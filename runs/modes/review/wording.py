@@ -3,7 +3,7 @@
 import re
 
 from pullsmith_wire.text import shorten
-from runs.forges.github.text import code_span, defuse
+from runs.forges.text import code_span, defuse
 from runs.models import Review
 from runs.models.review import Finding
 from runs.modes.description import footer

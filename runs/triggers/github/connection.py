@@ -1,9 +1,9 @@
 """A trigger's way to GitHub."""
 
-from urllib.parse import quote
-
+from runs import forges
 from runs.actions.choices import choose_github_credential
 from runs.failures import Failure
+from runs.forges.base import Forge
 from runs.forges.github.client import Client, Json
 from runs.models.settings import Settings
 from runs.triggers.errors import Skip
@@ -25,6 +25,10 @@ def credential_of(trigger: Trigger) -> Credential:
         raise Invalid({"githubCredential": problem}) from None
 
 
+def forge_of(trigger: Trigger) -> Forge:
+    return forges.connect(credential_of(trigger), trigger.repo)
+
+
 def client_of(trigger: Trigger) -> Client:
     return Client.using(credential_of(trigger), trigger.repo)
 
@@ -43,7 +47,5 @@ def require_writer(trigger: Trigger, login: str) -> None:
     """Ask GitHub: a payload's `author_association` says nothing of what a member may do."""
     if not login:
         raise Skip("The account behind it was deleted.")
-    path = f"/repos/{trigger.repo}/collaborators/{quote(login, safe='')}/permission"
-    found = client_of(trigger).find(path) or {}
-    if found.get("permission") not in ("admin", "write"):
+    if not forge_of(trigger).may_write(login):
         raise Skip(f"{login} has no write access to {trigger.repo}.")

@@ -9,7 +9,8 @@ from django.db import DatabaseError
 from django.utils import timezone
 
 from runs.failures import Failure, Setback
-from runs.forges.github.client import Json, Refused
+from runs.forges.base import Refused
+from runs.forges.github.client import Json
 from runs.triggers.github import events
 from runs.triggers.github.connection import client_of, credential_of
 from runs.triggers.github.intake import offer

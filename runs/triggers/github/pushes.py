@@ -1,13 +1,12 @@
 """A pull request that is opened or pushed to starts work on its newest head alone."""
 
-import hashlib
-
 from django.db import transaction
 
 from runs.engine.endings import end_run
 from runs.failures import Setback
 from runs.forges.github.client import Json
 from runs.forges.github.pulls import is_from_fork
+from runs.git.commits import sha_of
 from runs.models import Run, Status
 from runs.trace.events import note
 from runs.triggers.errors import Skip
@@ -63,10 +62,9 @@ def _require_trusted(firing: Firing, pull: Json) -> None:
 
 def _pushed_by(run: Run) -> set[str | None]:
     """The commit is stored before its push, so this holds even if the webhook comes first."""
-    progress, commit = run.progress, run.progress.commit.encode()
-    made = hashlib.sha1(b"commit %d\0%s" % (len(commit), commit), usedforsecurity=False)
+    progress = run.progress
     rounds = progress.watch.rounds if progress.watch else []
-    return {made.hexdigest(), progress.pushed_sha, *(one.pushed_sha for one in rounds)}
+    return {sha_of(progress.commit), progress.pushed_sha, *(one.pushed_sha for one in rounds)}
 
 
 def _require_new(firing: Firing, head: str) -> None:

@@ -4,16 +4,15 @@ from contextlib import suppress
 from datetime import datetime
 
 from django.conf import settings
-from django.utils import timezone
 
 from pullsmith_wire.text import shorten
-from runs.failures import Pending
-from runs.forges.github.client import RateLimited, Refused
-from runs.forges.github.text import defuse
+from runs.forges.base import Refused
+from runs.forges.text import defuse
+from runs.forges.writes import Intent, Unconfirmed, comment_once
 from runs.keys import redactor_for
 from runs.models import Run, Status
 from runs.triggers.errors import Later
-from runs.triggers.github.connection import client_of
+from runs.triggers.github.connection import client_of, forge_of
 from runs.triggers.models import Firing
 
 _CHECK_SECONDS = 60  # in case the task that a finished run queues is lost
@@ -69,25 +68,18 @@ def _react(firing: Firing) -> None:
 
 
 def _say_once(firing: Firing, name: str, text: str) -> None:
-    """Record the intent first. After an unanswered write, let it settle and look for it."""
     begun = firing.replies.get(name)
     if begun == _SAID:
         return
-    github, mark = client_of(firing.trigger), f"<!-- pullsmith:{firing.pk}:{name} -->"
-    path = f"/repos/{firing.trigger.repo}/issues/{firing.number}/comments"
-    if begun:
-        waited = (timezone.now() - datetime.fromisoformat(begun)).total_seconds()
-        if any(mark in (comment["body"] or "") for comment in github.pages(path)):
-            _note(firing, name, _SAID)
-            return
-        if waited < settings.GITHUB_SETTLE_SECONDS:
-            raise Later("", settings.GITHUB_SETTLE_SECONDS - waited)
-    _note(firing, name, timezone.now().isoformat())
+
+    def record(begun_at: datetime | None) -> None:
+        _note(firing, name, begun_at.isoformat() if begun_at else "")
+
+    intent = Intent(firing.pk, name, datetime.fromisoformat(begun) if begun else None, record)
     try:
-        github.write("POST", path, {"body": f"{text}\n\n{mark}"})
-    except (Refused, RateLimited, Pending):
-        _note(firing, name, "")
-        raise
+        comment_once(forge_of(firing.trigger), intent, firing.number or 0, text)
+    except Unconfirmed as unconfirmed:
+        raise Later("", unconfirmed.after or 0) from None
     _note(firing, name, _SAID)
 
 

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
+
+COPILOT = "copilot-pull-request-reviewer"
 
 CheckState = Literal["passed", "failed", "pending", "missing"]
 
@@ -105,3 +107,17 @@ class PullState:
     @property
     def failing(self) -> list[Check]:
         return [check for check in self.checks if check.is_required and check.state == "failed"]
+
+
+class PullQuery(NamedTuple):
+    number: int
+    sha: str  # the commit whose checks are wanted
+    required_before: list[str]  # checks that count as missing if they do not report
+    since: datetime | None  # older reviews may be left out, unless they approve or request changes
+    reactions_to: list[int] | None  # comments, besides the pull request itself; None reads none
+
+
+class Look(NamedTuple):
+    pull: PullState
+    cost: int
+    hourly_points: int

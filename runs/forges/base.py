@@ -1,0 +1,142 @@
+"""What runs and triggers ask of a forge, and what they get back."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Literal, NamedTuple, Protocol
+
+from runs.failures import Failure, Outage
+from runs.forges.pull_state import Look, PullQuery
+from runs.git.mirror import Remote
+from runs.models.records import Identity
+
+
+class Refused(Failure):
+    """The forge understood and said no, so nothing was written."""
+
+    def __init__(self, http_status: int, reason: str) -> None:
+        super().__init__("github_refused", f"GitHub refused with {http_status}: {reason}")
+        self.http_status = http_status
+        self.reason = reason
+
+
+class NoDrafts(Refused):
+    """The repository's plan has no draft pull requests."""
+
+
+class PullExists(Refused):
+    """The branch has an open pull request already."""
+
+
+class LinesRefused(Refused):
+    """A review's inline comments were refused. The forge may have kept its body."""
+
+
+class RateLimited(Outage):
+    """Like a refusal, it means that nothing was written."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__("github_rate_limit", "GitHub's rate limit is reached.", after=seconds)
+
+
+class Repository(NamedTuple):
+    full_name: str
+    default_branch: str
+    is_archived: bool
+    may_push: bool  # the account, whose token may be narrower
+    has_pulls: bool
+
+
+class Push(NamedTuple):
+    """A push that is yet to be made, as far as a branch's rules judge it."""
+
+    branch: str
+    email: str
+    is_signed: bool
+
+
+class Pull(NamedTuple):
+    id: str
+    number: int
+    url: str
+    title: str
+    body: str
+    author: str
+    head_ref: str
+    head_sha: str
+    base_ref: str
+    is_open: bool
+    is_merged: bool
+    is_draft: bool
+    is_fork: bool
+
+
+class PostedComment(NamedTuple):
+    id: int
+    body: str
+    created_at: datetime
+
+
+class InlineComment(NamedTuple):
+    path: str
+    side: str
+    start_line: int | None
+    line: int
+    body: str
+
+
+class NewReview(NamedTuple):
+    sha: str
+    body: str
+    is_comment: bool  # otherwise it requests changes
+    comments: list[InlineComment]
+
+
+class PostedReview(NamedTuple):
+    id: int
+    url: str
+    body: str
+    is_comment: bool
+
+
+class Forge(Protocol):
+    """One repository, reached with one credential.
+
+    Any call may raise Refused or Outage, and a write raises Pending until it is its turn. Nothing
+    here keeps a write from happening twice: that is the job of `write_once`.
+    """
+
+    # The repository and the account.
+    def repository(self, name: str) -> Repository: ...
+    def remote(self) -> Remote: ...
+    def identity(self) -> Identity: ...
+    def may_write(self, login: str) -> bool: ...
+    def require_writable(self, repository: Repository) -> None: ...
+    def require_pulls_writable(self, repository: Repository) -> None: ...
+
+    # Branches.
+    def head_of(self, branch: str) -> str | None: ...
+    def branch_below(self, folder: str) -> str | None: ...
+    def require_creatable(self, push: Push) -> None: ...
+    def require_updatable(self, push: Push) -> None: ...
+
+    # Pull requests.
+    def pull(self, number: int | None) -> Pull | None: ...
+    def open_pulls(self) -> Iterator[Pull]: ...
+    def pulls_from(self, branch: str, state: Literal["open", "all"]) -> list[Pull]: ...
+    def open_pull(self, *, head: str, base: str, title: str, body: str, draft: bool) -> Pull: ...
+    def edit_pull(self, pull: Pull, changes: Mapping[str, str]) -> None: ...
+    def set_draft(self, pull: Pull, *, is_draft: bool) -> None: ...
+
+    # The discussion.
+    def comments(self, number: int) -> Iterator[PostedComment]: ...
+    def post_comment(self, number: int, body: str) -> PostedComment: ...
+    def reviews(self, number: int) -> Iterator[PostedReview]: ...
+    def post_review(self, number: int, review: NewReview) -> PostedReview: ...
+    def edit_review(self, number: int, review: PostedReview, body: str) -> None: ...
+    def request_bot_review(self, number: int, bot: str) -> datetime: ...
+
+    # Threads and checks.
+    def look_at(self, query: PullQuery) -> Look: ...
+    def reply(self, thread_id: str, body: str) -> bool: ...
+    def resolve(self, thread_id: str) -> bool: ...
+    def job_log(self, job_id: int) -> str: ...

@@ -1,0 +1,48 @@
+"""A run's repository: its forge, its mirror, and what must hold before anything is spent."""
+
+from functools import partial
+
+from runs import forges
+from runs.failures import Failure
+from runs.forges.base import Forge, Repository
+from runs.git.mirror import Mirror
+from runs.keys import github_token
+from runs.models import Run
+from runs.trace.events import record
+
+
+def forge_of(run: Run) -> Forge:
+    credential = run.github_credential or partial(github_token, run)
+    return forges.connect(credential, run.progress.repository or run.settings.repository)
+
+
+def mirror_of(run: Run) -> Mirror:
+    return Mirror(run.workspace_id, forge_of(run).remote(), run.pk, partial(_show_progress, run))
+
+
+def pin_repository(run: Run) -> Repository:
+    """Look the repository up, and note its present name and default branch for later steps."""
+    found = forge_of(run).repository(run.settings.repository)
+    run.progress.repository, run.progress.default_branch = found.full_name, found.default_branch
+    return found
+
+
+def require_branch(run: Run, name: str, setting: str) -> str:
+    """Return its head."""
+    if head := forge_of(run).head_of(name):
+        return head
+    repository, default = run.progress.repository, run.progress.default_branch
+    if name == default or not forge_of(run).head_of(default):
+        raise Failure(
+            "repository_empty", f"{repository} has no commits. Push a first commit, then run again."
+        )
+    raise Failure(
+        "branch_not_found",
+        f"{setting}: {repository} has no branch {name}. Its default branch is {default}.",
+    )
+
+
+def _show_progress(run: Run, text: str) -> None:
+    latest = run.events.filter(type="progress").last()
+    if not run.is_ending and (latest is None or latest.data["text"] != text):
+        record(run, "progress", text=text)
