@@ -13,7 +13,7 @@ from unfold.widgets import UnfoldAdminTextareaWidget
 
 from runs.actions.blocks import change_block, create_block, delete_block
 from runs.actions.stop import stop_run
-from runs.admin.links import link_to
+from runs.admin.links import LinkedAdmin
 from runs.models import Block, Event, Run, Status
 from runs.models.settings import SECRET_NAMES
 from runs.variables.typed import json_without_secrets
@@ -89,7 +89,7 @@ class BlockAdmin(WorkspaceAdmin):
 
 
 @admin.register(Run)
-class RunAdmin(WorkspaceAdmin):
+class RunAdmin(LinkedAdmin):
     icon = "play_circle"
     list_display = ["title", "state", "repository", "spent", "workspace", "created_at", "page"]
     list_filter = ["status", "mode"]
@@ -133,9 +133,6 @@ class RunAdmin(WorkspaceAdmin):
 
     def problem(self, run: Run) -> str:
         return f"{run.error.step}: {run.error.message}" if run.error else ""
-
-    def page(self, run: Run) -> str:
-        return link_to(run.get_absolute_url())
 
 
 @admin.register(Event)

@@ -20,7 +20,7 @@ from workspaces.errors import Conflict
 from workspaces.models import Role
 from workspaces.paging import by_name
 from workspaces.views.forms import submitted
-from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+from workspaces.views.guard import FORM, WRITE, Visit, back_to, workspace_page
 
 RECENT_RUNS = 8
 
@@ -81,8 +81,7 @@ def edit_block(request: Visit, id: UUID) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             actions.change_block(request.actor, block, form.change())
-            messages.success(request, f"{block} is saved.")
-            return redirect("block", workspace.slug, block.pk)
+            return back_to(request, "block", block.pk, saying=f"{block} is saved.")
     return render(request, "blocks/edit.html", context | form_context(workspace))
 
 
@@ -94,8 +93,7 @@ def delete_block(request: Visit, id: UUID) -> HttpResponse:
     except Conflict as refusal:
         messages.error(request, refusal.message)
         return redirect("block", request.actor.workspace.slug, id)
-    messages.success(request, f"{block} is deleted.")
-    return redirect("blocks", request.actor.workspace.slug)
+    return back_to(request, "blocks", saying=f"{block} is deleted.")
 
 
 def _add(

@@ -56,7 +56,7 @@ def add_or_invite(actor: Membership, data: Mapping[str, Any]) -> Membership | Se
 
 
 def resend_invitation(actor: Membership, invitation: Invitation) -> Sent:
-    """With new links and a new expiry. The earlier links stop working."""
+    """Send it with new links and a new expiry. The earlier links stop working."""
     require_say_over(actor, invitation.role)
     return _send(actor, invitation, "invitation.resent")
 

@@ -18,7 +18,7 @@ class RoleChange(Input):
 
 @transaction.atomic
 def add_member(actor: Membership, *, email: str, role: Role) -> Membership:
-    """Without the person's consent, so only for a superuser. Everyone else invites."""
+    """This needs no consent from the person, so only a superuser may. Everyone else invites."""
     require_say_over(actor, role)
     if not actor.user.is_superuser:
         raise Forbidden("Only a superuser can add someone without an invitation.")
@@ -62,13 +62,13 @@ def require_say_over(actor: Membership, *roles: str) -> None:
 
 
 def _withdraw_invitations_from(member: Membership, *, keeping: list[Role]) -> None:
-    # Or they could come back in, under another address, with a link that they had copied.
+    # Otherwise they could come back in, under another address, with a link that they had copied.
     sent = member.workspace.invitation_set.filter(invited_by=member.user)
     sent.exclude(role__in=keeping).delete()
 
 
 def _lock(member: Membership) -> None:
-    # Or two owners could each step down in the belief that the other stays.
+    # The lock keeps two owners from each stepping down in the belief that the other stays.
     Workspace.objects.select_for_update(no_key=True).get(pk=member.workspace_id)
     try:
         member.refresh_from_db(fields=["role"])

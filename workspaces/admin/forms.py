@@ -64,6 +64,6 @@ def secret_field(help_text: str, *, multiline: bool = False, strip: bool = True)
     if multiline:
         widget = _WriteOnlyTextarea({"rows": 4, "autocomplete": "off", **CODE_STYLE})
     else:
-        # Or the browser would fill in the user's own password, and saving would store it.
+        # Otherwise the browser would fill in the user's own password, and saving would store it.
         widget = UnfoldAdminPasswordWidget({"autocomplete": "new-password"})
     return forms.CharField(required=False, strip=strip, widget=widget, help_text=help_text)

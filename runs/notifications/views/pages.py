@@ -1,6 +1,5 @@
 from uuid import UUID
 
-from django.contrib import messages
 from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Lower
 from django.http import HttpResponse
@@ -16,7 +15,7 @@ from workspaces.errors import NotFound
 from workspaces.models import Role
 from workspaces.paging import newest_first
 from workspaces.views.forms import submitted
-from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+from workspaces.views.guard import FORM, WRITE, Visit, back_to, workspace_page
 
 _PAGE = 30
 
@@ -69,8 +68,7 @@ def edit_notifier(request: Visit, id: UUID) -> HttpResponse:
 def delete_notifier(request: Visit, id: UUID) -> HttpResponse:
     notifier = access(request.actor, Notifier, id)
     actions.delete_notifier(request.actor, notifier)
-    messages.success(request, f"Deleted {notifier}.")
-    return redirect("notifiers", request.actor.workspace.slug)
+    return back_to(request, "notifiers", saying=f"Deleted {notifier}.")
 
 
 @workspace_page(Role.ADMIN, WRITE)

@@ -18,7 +18,7 @@ from workspaces.errors import NotFound
 from workspaces.models import Role
 from workspaces.paging import by_name, newest_first
 from workspaces.views.forms import submitted
-from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+from workspaces.views.guard import FORM, WRITE, Visit, back_to, workspace_page
 
 PAGE_SIZE = 30
 
@@ -107,8 +107,7 @@ def retry_firing(request: Visit, id: UUID) -> HttpResponse:
 def delete_trigger(request: Visit, id: UUID) -> HttpResponse:
     trigger = access(request.actor, Trigger, id)
     actions.delete_trigger(request.actor, trigger)
-    messages.success(request, f"Deleted {trigger}.")
-    return redirect("triggers", request.actor.workspace.slug)
+    return back_to(request, "triggers", saying=f"Deleted {trigger}.")
 
 
 def _facts(trigger: Trigger) -> dict[str, object]:

@@ -16,7 +16,7 @@ from workspaces.errors import Conflict, Invalid
 from workspaces.models import Role
 from workspaces.paging import by_name, newest_first
 from workspaces.views.forms import submitted
-from workspaces.views.guard import FORM, WRITE, Visit, workspace_page
+from workspaces.views.guard import FORM, WRITE, Visit, back_to, workspace_page
 
 _PAGE = 20
 
@@ -60,8 +60,7 @@ def delete_workflow(request: Visit, id: UUID) -> HttpResponse:
     except Conflict as refusal:
         messages.error(request, refusal.message)
         return redirect(workflow)
-    messages.success(request, f"Deleted {workflow}.")
-    return redirect("workflows", request.actor.workspace.slug)
+    return back_to(request, "workflows", saying=f"Deleted {workflow}.")
 
 
 def _workflow_page(request: Visit, workflow: Workflow) -> HttpResponse:
