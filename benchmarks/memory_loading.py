@@ -21,9 +21,9 @@ def conversation_of(count):
 
 
 def milliseconds(conversation, kind):
-    from runs.agent import memory
     from runs.models import Run
     from runs.models.settings import Settings
+    from runs.modes import memory
 
     settings = Settings(memory_type=kind, memory_window=WINDOWS[kind])
     run = Run(conversation=conversation, settings=settings)

@@ -11,9 +11,9 @@ from markdown_it import MarkdownIt
 
 from pullsmith.cli.parser import build_parser
 from runs.models import Status
-from runs.models.babysit import StopReason
 from runs.models.settings import Secrets, Settings
 from runs.modes import REGISTRY
+from runs.modes.babysit.state import StopReason
 from runs.reports.outputs import Outputs
 from tests.support.scripts import PROJECT
 

@@ -12,11 +12,11 @@ from runs.actions.idempotency import check_key
 from runs.actions.people import NotListening, steer_run
 from runs.actions.start import start_once
 from runs.keys import CREDENTIAL_FIELDS
-from runs.models import Conversation, Run, Status
+from runs.models import Conversation, Run
 from runs.models.records import Origin
 from runs.models.settings import Secrets
 from runs.modes import follow
-from runs.modes.babysit.stopping import is_babysitting
+from runs.modes.babysit.stopping import is_babysitting, is_waiting
 from runs.variables.hiding import Hidden
 from runs.waking import wake
 from workspaces.credentials.sealing import unseal
@@ -54,10 +54,6 @@ def continue_run(
     if is_babysitting(run):
         wake(run)  # at its next look it sees the follow-up, and gives way
     return follow_up
-
-
-def is_waiting(run: Run) -> bool:
-    return is_babysitting(run) and run.status == Status.WAITING and not run.is_finished
 
 
 @transaction.atomic

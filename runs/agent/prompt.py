@@ -6,9 +6,9 @@ from string import Template
 _TEXTS = Path(__file__).with_name("prompts")
 
 
-def render(name: str, /, **values: object) -> str:
+def render(name: str, folder: Path = _TEXTS, /, **values: object) -> str:
     """Fails on a missing value. A value is never itself searched for placeholders."""
-    return Template((_TEXTS / f"{name}.md").read_text()).substitute(values).strip()
+    return Template((folder / f"{name}.md").read_text()).substitute(values).strip()
 
 
 def join(*sections: str) -> str:

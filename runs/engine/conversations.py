@@ -2,8 +2,8 @@
 
 from django.db import transaction
 
-from runs.agent import memory
 from runs.models import Conversation, Question, Run, Status
+from runs.modes import memory
 from runs.sandboxes import hibernation
 from runs.waking import wake
 

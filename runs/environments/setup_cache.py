@@ -13,7 +13,7 @@ from django.utils import timezone
 from pullsmith_wire.protocol import Setup
 from pullsmith_wire.setup_inputs import deciding_entries
 from runs.git.mirror import Mirror
-from runs.models import SetupCache
+from runs.models.setup_cache import SetupCache
 
 KEPT_UNUSED = timedelta(days=7)
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from runs.models.babysit import StopReason, Watch
+from runs.modes.babysit.state import StopReason, Watch
 from workspaces.validation import Record
 
 

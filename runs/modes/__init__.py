@@ -12,7 +12,7 @@ REGISTRY = {
     "update_pr": "runs.modes.update_pr.MODE",
     "review": "runs.modes.review.MODE",
     "plan": "runs.modes.plan.MODE",
-    "babysit": "runs.modes.babysit.MODE",
+    "babysit": "runs.modes.babysit.mode.MODE",
     "local_dev": "runs.modes.local_dev.MODE",
 }
 

@@ -4,9 +4,10 @@ from django.utils.text import slugify
 
 from runs.failures import Failure
 from runs.models import Run
-from runs.models.babysit import StopReason
 from runs.models.settings import Settings
-from runs.modes import authoring, babysit, base, description, follow, pulls, pushes, turn
+from runs.modes import authoring, base, description, follow, pulls, pushes, turn
+from runs.modes.babysit import mode as babysit
+from runs.modes.babysit.state import StopReason
 from runs.modes.base import Mode, Step
 from runs.modes.branches import take_branch
 from runs.modes.repository import forge_of, pin_repository, require_branch

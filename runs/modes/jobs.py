@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pullsmith_wire.protocol import Checkout, Job, Verify
 from pullsmith_wire.text import shorten
-from runs.agent import memory, prompt
+from runs.agent import prompt
 from runs.agent.approvals import gated_tools
 from runs.agent.catalog import entry_for_pi
 from runs.agent.tools.base import Arguments
@@ -12,7 +12,7 @@ from runs.agent.tools.search import WebSearch
 from runs.environments import network
 from runs.failures import Failure
 from runs.models import Run
-from runs.modes import follow
+from runs.modes import follow, memory
 from workspaces.redaction import REDACTED
 
 TOO_LARGE = (

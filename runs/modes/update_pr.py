@@ -6,7 +6,8 @@ from typing import Any
 from runs.failures import Failure
 from runs.forges.base import Pull
 from runs.models import Run
-from runs.modes import authoring, babysit, base, description, follow, pulls, pushes, turn
+from runs.modes import authoring, base, description, follow, pulls, pushes, turn
+from runs.modes.babysit import mode as babysit
 from runs.modes.base import Mode, Step
 from runs.modes.branches import take_branch
 from runs.modes.repository import forge_of, pin_repository, require_branch

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from runs.failures import Failure
-from runs.models import Sandbox
+from runs.models.sandbox import Sandbox
 from runs.models.settings import Settings
 from runs.sandboxes import provisioning
 

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from runs.failures import Failure
-from runs.models import Sandbox
+from runs.models.sandbox import Sandbox
 from runs.sandboxes import provisioning
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,8 @@ from django.conf import settings
 
 from pullsmith_wire.protocol import Limits
 from runs.failures import Failure, Setback
-from runs.models import Heartbeat, Sandbox
+from runs.models.heartbeat import Heartbeat
+from runs.models.sandbox import Sandbox
 from runs.sandboxes.base import LocalProvider, Provider, Specification
 from runs.sandboxes.providers.rented import Rented
 from runs.sandboxes.registry import PROVIDERS, capabilities_of

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from pullsmith_wire.processes import lock_if_free
-from runs.models import Sandbox
+from runs.models.sandbox import Sandbox
 from runs.sandboxes import provisioning
 from runs.sandboxes.registry import capabilities_of
 

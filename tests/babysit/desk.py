@@ -7,7 +7,7 @@ from django.utils import timezone
 from runs.actions.start import start_run
 from runs.engine.steps import take_step
 from runs.models import Run, Status
-from runs.models.babysit import Round, RoundThread
+from runs.modes.babysit.state import Round, RoundThread
 from tests.babysit.scenes import open_pull
 from tests.support.team import FILES, unique
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runs.models.babysit import RoundRequest
+from runs.modes.babysit.state import RoundRequest
 from tests.babysit.desk import BOT
 from tests.support.team import unique
 

@@ -6,8 +6,8 @@ import pytest
 
 from pullsmith_demo.model import fail, say
 from runs.actions.start import start_run
-from runs.agent import memory
 from runs.models import Conversation, Memory, Run
+from runs.modes import memory
 from tests.conversations.talking import CHAT, go_on
 from tests.modes.reviewing import open_pull, review, submit
 from tests.support.scripts import DONE, WRITE_NOTES, after, bash

@@ -6,8 +6,8 @@ from django.test.utils import CaptureQueriesContext
 
 from runs.gateway.event_shapes import SHAPES
 from runs.models import Run
-from runs.models.babysit import CheckSummary, Round, RoundThread, StopReason, Watch
 from runs.models.records import Origin
+from runs.modes.babysit.state import CheckSummary, Round, RoundThread, StopReason, Watch
 from runs.trace.events import record
 from runs.views.run_page.timeline import FIRST_PAGE_SIZE, PAGE_SIZE
 from tests.pages.states import finish

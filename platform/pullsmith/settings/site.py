@@ -52,12 +52,14 @@ TIME_ZONE = "UTC"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024**2
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000  # The export form has one for each block and workflow.
 
+_WITH_TEMPLATES = ("workspaces.credentials", "runs.modes.babysit")  # features that are not apps
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [ASSETS / "templates", files("workspaces.credentials") / "templates"],
+        "DIRS": [ASSETS / "templates", *(files(name) / "templates" for name in _WITH_TEMPLATES)],
         "APP_DIRS": True,
         "OPTIONS": {
+            "libraries": {"babysit": "runs.modes.babysit.template_tags"},
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

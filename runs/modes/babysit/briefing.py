@@ -1,6 +1,7 @@
 """Puts a round's threads, requests for changes and failing checks before the agent, as data."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 from pullsmith_wire.protocol import Job
@@ -27,7 +28,9 @@ def round_job(
     run: Run, threads: list[Thread], requests: list[ChangeRequest], failing: list[Check]
 ) -> Job:
     """No memory, no guidelines from the branch, and no tool but editing and search."""
-    rules = prompt.render("round", most_files=MOST_FILES, most_bytes=MOST_DIFF_BYTES)
+    rules = prompt.render(
+        "round", Path(__file__).parent, most_files=MOST_FILES, most_bytes=MOST_DIFF_BYTES
+    )
     window = run.model_spec.context_window or _ROOM_FOR_LOGS  # a character each: a third of it
     room_for_each = min(_ROOM_FOR_REVIEWS, window) // max(len(threads) + len(requests), 1)
     room_for_logs = min(_ROOM_FOR_LOGS, window)

@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from runs.forges.pull_state import ChangeRequest, Check, PullState
-from runs.models.babysit import StopReason, Watch
 from runs.modes.babysit.signal import Reviewers, Signal, signal_of
+from runs.modes.babysit.state import StopReason, Watch
 
 MOST_THREADS = 30  # in one round
 MOST_REQUESTS = 10  # for changes, in one round

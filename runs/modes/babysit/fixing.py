@@ -10,11 +10,11 @@ from runs.forges.text import defuse
 from runs.git.fetch import require_commit
 from runs.keys import redactor_for
 from runs.models import Run, Work
-from runs.models.babysit import Round, RoundRequest, RoundThread, StopReason
 from runs.modes import attempts, authoring, pushes, turn
 from runs.modes.babysit import guards, whole_work
 from runs.modes.babysit.briefing import round_job
 from runs.modes.babysit.decision import MOST_THREADS, check_pin, new_requests
+from runs.modes.babysit.state import Round, RoundRequest, RoundThread, StopReason
 from runs.modes.babysit.stopping import heed, watch_of
 from runs.modes.babysit.watching import look_at, record_once, summarise
 from runs.modes.repository import forge_of, mirror_of

@@ -8,7 +8,7 @@ from pydantic import Field
 from pullsmith_wire.protocol import MAX_DECISIONS_BYTES, RoundReport
 from runs.failures import Failure
 from runs.git.mirror import Mirror
-from runs.models.babysit import Classification, StopReason, Watch
+from runs.modes.babysit.state import Classification, StopReason, Watch
 from workspaces.errors import Invalid
 from workspaces.validation import Input, parse
 

@@ -7,7 +7,7 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from runs.models import Run
-from runs.models.babysit import Watch
+from runs.modes.babysit.state import Watch
 
 _SHARE_OF_BUDGET = 0.45  # of a token's hourly points, which keeps rounds and all under half
 _BACKOFF = 1.5

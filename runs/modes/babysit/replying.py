@@ -4,8 +4,8 @@ from runs.forges.base import Refused
 from runs.forges.pull_state import Thread
 from runs.forges.writes import without_marker, write_once
 from runs.models import Run
-from runs.models.babysit import Round, RoundThread
 from runs.modes.babysit.decision import check_pin
+from runs.modes.babysit.state import Round, RoundThread
 from runs.modes.babysit.stopping import heed, watch_of
 from runs.modes.babysit.watching import look_at, record_once
 from runs.modes.repository import forge_of

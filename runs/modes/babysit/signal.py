@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from runs.forges.pull_state import PullState, Remark
-from runs.models.babysit import Watch
 from runs.models.settings import Settings
 from runs.modes.babysit import bots
 from runs.modes.babysit.bots import Meaning
+from runs.modes.babysit.state import Watch
 
 
 @dataclass(frozen=True)

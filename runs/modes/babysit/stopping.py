@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 from runs.failures import Outage, Setback
 from runs.models import Run, Status
-from runs.models.babysit import StopReason, Watch
 from runs.models.records import Ending
 from runs.modes.babysit import pacing
 from runs.modes.babysit.decision import Hold, Stop
+from runs.modes.babysit.state import StopReason, Watch
 from runs.modes.transitions import Finish, Next, Transition, Wait
 from runs.trace.events import note, record
 
@@ -38,6 +38,10 @@ def watch_of(run: Run) -> Watch:
 
 def is_babysitting(run: Run) -> bool:
     return run.phase in _BY_PHASE
+
+
+def is_waiting(run: Run) -> bool:
+    return is_babysitting(run) and run.status == Status.WAITING and not run.is_finished
 
 
 def stop(run: Run, reason: StopReason) -> Finish:

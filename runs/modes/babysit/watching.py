@@ -11,11 +11,11 @@ from pullsmith_wire.text import storable
 from runs.forges.pull_state import COPILOT, Check, PullQuery, PullState, Remark
 from runs.keys import redactor_for
 from runs.models import Run, Status
-from runs.models.babysit import CheckSummary, StopReason, Watch
 from runs.modes import pulls, pushes
 from runs.modes.babysit import bots, pacing
 from runs.modes.babysit.decision import AskAgain, Fix, Hold, Stop, Terms, check_pin, decide
 from runs.modes.babysit.signal import Reviewers, name_in, signal_of
+from runs.modes.babysit.state import CheckSummary, StopReason, Watch
 from runs.modes.babysit.stopping import heed, stop, watch_of
 from runs.modes.branches import take_branch
 from runs.modes.repository import forge_of

@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 from django.db import IntegrityError, transaction
 from django.db.models import Q
 
-from runs.actions.follow_up import continue_run, is_waiting
+from runs.actions.follow_up import continue_run
 from runs.failures import Setback
 from runs.forges.github.client import Json
 from runs.models import Run
 from runs.modes import all_modes
+from runs.modes.babysit.stopping import is_waiting
 from runs.triggers import log
 from runs.triggers.errors import Later, Skip
 from runs.triggers.github import briefing, events

@@ -2,9 +2,8 @@
 
 from django import template
 
-from runs.actions.follow_up import is_waiting
-from runs.models.babysit import RoundThread, StopReason
-from runs.modes.babysit.stopping import is_babysitting
+from runs.modes.babysit.state import RoundThread, StopReason
+from runs.modes.babysit.stopping import is_babysitting, is_waiting
 
 register = template.Library()
 register.filter(is_babysitting)
