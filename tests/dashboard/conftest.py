@@ -1,11 +1,19 @@
 import pytest
 
+from tests.support import browser
+
 
 @pytest.fixture
 def home(client, owner):
     """The workspace's path, with `client` signed in as its owner."""
     client.force_login(owner.user)
     return f"/w/{owner.workspace.slug}"
+
+
+@pytest.fixture
+def chromium():
+    """Not launched yet, since `served_pages` has to be entered first."""
+    return browser.chromium
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from django.test import Client
 from tests.access.rule import ANYONE, NOBODY
 from tests.access.rules import FOR_PEOPLE
 from tests.support.axe import axe_script, serious_findings
-from tests.support.browser import PATIENCE_MS, chromium
+from tests.support.browser import PATIENCE_MS
 from tests.support.history import add_events, add_history
 from tests.support.in_process import served_pages, session_cookie
 from tests.workspaces.samples import furnished_workspace
@@ -33,7 +33,7 @@ OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clie
 
 
 @pytest.mark.timeout(1200)
-def test_every_page_is_free_of_errors_and_barriers_and_fits_a_phone(db, client):
+def test_every_page_is_free_of_errors_and_barriers_and_fits_a_phone(db, client, chromium):
     ours = furnish()
     client.force_login(ours.user)
     pages, session = find_pages(ours, client), session_cookie(client)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from runs.views.dashboard.navigation import GROUPS, list_links
 from tests.pages.states import finish
-from tests.support.browser import chromium, watched_page
+from tests.support.browser import watched_page
 from tests.support.in_process import served_pages, session_cookie
 from tests.support.team import make_member
 
@@ -48,7 +48,9 @@ def test_no_page_may_run_inline_scripts_or_reach_another_host(client, home, path
     assert not re.search(r"script-src[^;]*inline|\*|https?:", policy)
 
 
-def test_a_page_keeps_up_to_date_and_works_by_keyboard_and_on_a_phone(client, home, add_run):
+def test_a_page_keeps_up_to_date_and_works_by_keyboard_and_on_a_phone(
+    client, home, add_run, chromium
+):
     run, session = add_run("Fix the cart", "running"), session_cookie(client)
     add_run("Test the checkout")
 

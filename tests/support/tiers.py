@@ -2,19 +2,20 @@
 
 import pytest
 
-# Each of these starts an install, a sandbox or a browser.
-SLOW_FIXTURES = {
-    *("server_env", "server", "install", "serving", "demo", "drill", "upgraded"),
-    *("browser", "site", "subject"),
-}
+_INSTALLS = {"server", "server_env", "install", "serving", "demo", "drill", "upgraded", "site"}
+_BROWSERS = {"browser", "chromium"}
+_SERVERS_THAT_RUN_PROGRAMS = {"github", "sshd", "both_clouds"}  # git, shells and sandboxes
+_SWEEPS = {"scene", "offline", "requests"}  # every route for each role, the fuzzer, every model
+
+SLOW_FIXTURES = _INSTALLS | _BROWSERS | _SERVERS_THAT_RUN_PROGRAMS | _SWEEPS
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="only tests with no server or browser")
+    parser.addoption("--quick", action="store_true", help="leave out the slow tests")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: needs a server or a browser (set from fixtures)")
+    config.addinivalue_line("markers", "slow: set from a test's fixtures, never by hand")
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
