@@ -2,11 +2,14 @@ import base64
 
 import pytest
 from asgiref.sync import async_to_sync
+from django.db import transaction
+from django.utils import timezone
 
 from runs.actions.start import start_run
 from runs.gateway.screenshots import MOST_BYTES, MOST_SCREENSHOTS, take_screenshot
-from runs.models import Attempt
+from runs.models import Attempt, Run
 from runs.views.run_page.timeline import render_event
+from tests.support.team import make_owner
 from tests.workspaces.samples import TASK, add_github_token, add_key
 from workspaces.errors import Forbidden, Invalid
 
@@ -14,9 +17,19 @@ PNG = b"\x89PNG\r\n\x1a\n"
 
 
 @pytest.fixture
+def owner(committed):
+    """Other threads store a screenshot, so they must see the rows."""
+    return make_owner()
+
+
+@pytest.fixture
 def attempt(owner):
     add_key(owner), add_github_token(owner)
-    return Attempt(run=start_run(owner, TASK), job={"browser": "required"})
+    with transaction.atomic():
+        run = start_run(owner, TASK)
+        # No worker takes up a finished run.
+        Run.objects.filter(pk=run.pk).update(status="cancelled", finished_at=timezone.now())
+    return Attempt(run=run, job={"browser": "required"})
 
 
 def upload(attempt, image=PNG, call="first"):

@@ -164,5 +164,5 @@ def test_admission_costs_the_same_few_queries_beside_fifty_runs(
 @pytest.mark.parametrize("value", ["many", "0", "acme=", "3,acme=-1"])
 def test_a_wrong_limit_names_its_variable(value, monkeypatch):
     monkeypatch.setenv("PULLSMITH_RUNS_PER_WORKSPACE", value)
-    with pytest.raises(OperatorError, match="PULLSMITH_RUNS_PER_WORKSPACE has"):
+    with pytest.raises(OperatorError, match="PULLSMITH_RUNS_PER_WORKSPACE must"):
         capacity.per_workspace()

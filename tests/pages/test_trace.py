@@ -13,7 +13,7 @@ from runs.views.run_page.timeline import FIRST_PAGE_SIZE, PAGE_SIZE
 from tests.pages.states import finish
 from tests.support.scripts import PROJECT
 
-RECORDING = re.compile(r"""\brecord[(,]\s*[\w.]+,\s*"(\w+)\"""")
+RECORDING = re.compile(r"""\brecord(?:_once)?[(,]\s*[\w.]+,\s*"(\w+)\"""")
 
 
 def test_every_type_of_event_has_a_template_and_no_other_has():
