@@ -25,7 +25,8 @@ def run_token(live):
     def issue(ended_minutes_ago=None):
         token, ago = new_token("run"), ended_minutes_ago
         ended_at = None if ago is None else timezone.now() - timedelta(minutes=ago)
-        Attempt.objects.create(run=live.run, token_digest=digest(token), job={}, ended_at=ended_at)
+        job = {"checkout": {"sha": "0" * 40}}
+        Attempt.objects.create(run=live.run, token_digest=digest(token), job=job, ended_at=ended_at)
         return {"Authorization": f"Bearer {token}"}
 
     yield issue

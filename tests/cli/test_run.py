@@ -57,7 +57,7 @@ def test_a_run_from_flags_that_fails_prints_its_json_and_exits_with_one(team, pu
     done = pullsmith("run", *flags, "--set", f"modelCredential={credential}", "--set", "maxSteps=5")
 
     assert done.returncode == 1
-    assert json.loads(done.stdout) == runs_of(team)[0]
+    assert json.loads(done.stdout) == team.api.get(f"/runs/{runs_of(team)[0]['id']}").json()
     assert "Not today." in json.loads(done.stdout)["error"]["message"]
 
 

@@ -4,7 +4,6 @@ import errno
 
 import pytest
 
-from pullsmith_wire.protocol import MAX_PATCH_BYTES
 from runs import modes
 from runs.actions.start import start_run
 from runs.engine import steps
@@ -12,7 +11,7 @@ from runs.gateway import intake
 from runs.models import Attempt
 from tests.modes.reviewing import review
 from tests.standins.model import say
-from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash
+from tests.support.scripts import WRITE_NOTES
 from tests.workspaces.samples import TASK, add_github_token, add_key
 
 
@@ -28,17 +27,6 @@ def test_an_answer_that_the_output_limit_cut_off_is_no_answer(team):
     assert (run.status, run.error["code"]) == ("failed", "output_limit"), run
     assert b"+Hello" in run.patch()
     assert team.repo.pushes == []
-
-
-def test_a_change_that_is_too_large_leaves_the_snapshot_before_it(team):
-    grow = Gate(bash(f"yes {'x' * 999} | head -c {MAX_PATCH_BYTES + 1} > huge.txt"))
-    run = team.start(WRITE_NOTES, grow, DONE).wait_for("work")
-
-    grow.open()
-
-    assert (run.wait().status, run.error["code"]) == ("failed", "work_too_large"), run
-    assert run.error["message"] == "The change is over 200 MB."
-    assert b"+Hello" in run.patch()
 
 
 def test_a_pull_request_that_shares_no_history_with_its_base_is_not_reviewed(team):

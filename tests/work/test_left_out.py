@@ -28,6 +28,15 @@ def test_the_agent_is_told_and_the_pull_request_names(team, path):
     assert f"> - `{path}`: " in pull.body
 
 
+def test_files_that_are_too_large_only_together_give_way_to_the_small_ones(team):
+    grow = bash("truncate -s 80M first.bin; truncate -s 90M second.bin")
+
+    run = team.run(grow, WRITE_NOTES, then=DONE, publish=False)
+
+    assert run.outputs["changedFiles"] == ["NOTES.md", "first.bin"]
+    assert "second.bin: the change as a whole" in said_by_people(run.script.requests[-1])
+
+
 def test_the_agent_hears_in_mid_turn_and_a_stop_keeps_the_rest(team):
     told, stopping = Gate(WRITE_NOTES), Gate()
     run = team.start(bash("truncate -s 300M dump.bin"), told, stopping)
