@@ -42,10 +42,11 @@ def test_a_message_sent_during_the_last_reply_gets_an_answer(team):
 
 
 def test_work_that_a_message_during_verification_causes_is_verified_too(team):
-    run = team.start(DONE, WRITE_NOTES, DONE, verifyCommand=until("go")).wait_for("command")
+    verify = f"test -e NOTES.md || {until('go')}"
+    run = team.start(DONE, WRITE_NOTES, DONE, verifyCommand=verify).wait_for("command")
 
     tell(run, "Add notes.")
-    (home_of(run) / "go").touch()
+    (home_of(run) / "../../verify/home/go").touch()
 
     assert run.wait().status == "succeeded", run
     assert "Add notes." in said_by_people(run.script.requests[1])
