@@ -39,15 +39,15 @@ def build_run(
     """`known` are the secrets that were found in these settings when they were stored."""
     settings = _check(given)
     run = Run(workspace=actor.workspace, started_by=actor.user, mode=settings.mode)
-    run.takes_messages = run.description.takes_messages
+    run.takes_messages = run.mode_description.takes_messages
     run.skills = _freeze_skills(actor.workspace, settings.skills)
     _choose_model(run, settings, secrets)
     _choose_other_keys(run, settings, secrets)
     run.sealed = seal(secrets.model_dump(exclude_none=True))
-    if not run.description.needs_sandbox:
+    if not run.mode_description.needs_sandbox:
         settings = choose_machine(run, settings, secrets)
     elif problem := provisioning.known_problem():
-        raise Invalid({"mode": f"{run.description.label} needs a sandbox. {problem}"})
+        raise Invalid({"mode": f"{run.mode_description.label} needs a sandbox. {problem}"})
     _check_tools(run.workspace, settings)
     _freeze_settings(run, settings, known)
     run.title = title_for(run.settings)
@@ -121,7 +121,7 @@ def _choose_model(run: Run, settings: Settings, secrets: Secrets) -> None:
 
 
 def _choose_other_keys(run: Run, settings: Settings, secrets: Secrets) -> None:
-    if "githubToken" in run.description.settings and not secrets.github_token:
+    if "githubToken" in run.mode_description.settings and not secrets.github_token:
         run.github_credential = choices.choose_github_credential(run.workspace, settings)
     if settings.search_provider != "none" and not secrets.search_api_key:
         run.search_credential = choices.choose_search_credential(run.workspace, settings)

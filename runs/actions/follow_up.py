@@ -46,7 +46,7 @@ def continue_run(
             raise Conflict("This run is still under way. Send it a message, or stop it first.")
         task = parse(FollowUp, data).task
         return _follow_up(
-            actor, run, {"task": task} if keeps_mode else run.description.follow_up(run, task)
+            actor, run, {"task": task} if keeps_mode else run.mode_description.follow_up(run, task)
         )
 
     may_wait = wait_for_turn or is_waiting(run)
@@ -88,7 +88,7 @@ def _follow_up(actor: Membership, earlier: Run, changes: dict[str, Any]) -> Run:
     settings |= {"provider": earlier.model_spec.provider, **_present_names(earlier), **changes}
     run = build_run(actor, settings, parse(Secrets, unseal(earlier.sealed)), hidden.secrets)
     run.block, run.follows = earlier.block, earlier
-    if "follow" in run.description.steps and earlier.description.pushes:
+    if "follow" in run.mode_description.steps and earlier.mode_description.pushes:
         if earlier.is_finished:
             follow.adopt_branch(run)
         else:

@@ -100,7 +100,7 @@ async def _ask_to_publish(attempt: Attempt, call: str) -> str:
     if not await in_database(approval.is_needed, run):
         return "This needs no approval."
     work = await in_database(Work.objects.filter(run=run).exclude(changed_files=[]).first)
-    if work is None and not run.description.publishes_without_changes:
+    if work is None and not run.mode_description.publishes_without_changes:
         return "There is nothing to publish."
     digest, files = (work.digest, work.changed_files) if work else ("", ["none"])
     denied = run.questions.filter(kind=Question.Kind.PUBLISH, state=Question.State.DENIED)

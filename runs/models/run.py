@@ -154,16 +154,16 @@ class Run(Owned):
         return (deadline - now).total_seconds() if deadline else self.settings.time_limit
 
     @property
-    def description(self) -> Mode:
+    def mode_description(self) -> Mode:
         return mode_named(self.mode)
 
     @property
     def step(self) -> Step:
-        return self.description.steps[self.phase]
+        return self.mode_description.steps[self.phase]
 
     @property
     def uses_memory(self) -> bool:
-        return "memoryType" in self.description.settings
+        return "memoryType" in self.mode_description.settings
 
     def pause_clock(self) -> None:
         """The caller holds the row's lock, here and in `resume_clock`."""

@@ -32,7 +32,7 @@ def phase(name: str) -> str:
 @register.filter
 def workplace(run: Run) -> str:
     settings = run.settings
-    is_remote = "host" in run.description.settings
+    is_remote = "host" in run.mode_description.settings
     return f"{settings.host}:{settings.repo_path}" if is_remote else settings.repository
 
 

@@ -41,12 +41,12 @@ def _ending_of(run: Run) -> str:
     delivery = run.delivery
     if run.status != Status.SUCCEEDED:
         return f"{_status(run.status)} {delivery.pr_url or ''}".strip()
-    if run.description.result == "review":
+    if run.mode_description.result == "review":
         return f"Pullsmith has posted [its review]({delivery.review_url})."
     answer = defuse(shorten(redactor_for(run).redact(delivery.content), _LONGEST_ANSWER))
     if not run.progress.pushed_sha:
         return answer or _status(run.status)
-    verb = "opened" if "open_pr" in run.description.steps else "updated"
+    verb = "opened" if "open_pr" in run.mode_description.steps else "updated"
     return f"Pullsmith {verb} {delivery.pr_url}\n\n{answer}".strip()
 
 

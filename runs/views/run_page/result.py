@@ -21,9 +21,9 @@ from workspaces.views.guard import Visit, workspace_page
 @workspace_page(Role.VIEWER)
 def show_result(request: Visit, id: UUID) -> HttpResponse:
     run = access(request.actor, Run, id)
-    if run.description.result == "plan":
+    if run.mode_description.result == "plan":
         return render(request, "runs/plan.html", {"run": run})
-    if run.description.result == "review":
+    if run.mode_description.result == "review":
         return render(request, "runs/review.html", {"run": run, **_review_of(run)})
     return render(
         request, "runs/changes.html", {"run": run, "left_out": left_out_of(run), **_changes_of(run)}
