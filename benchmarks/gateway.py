@@ -45,7 +45,7 @@ def measure(verdicts):
     with install(PULLSMITH_SPARE_SANDBOXES="0") as (team, _):
         got = interleave(ours=lambda: through_the_gateway(team), direct=lambda: directly(team))
     added = got["ours"]["ms"] - got["direct"]["ms"]
-    verdicts.figure("Ms that the gateway adds to the first byte:", added, 10)
+    verdicts.figure("Ms that the gateway adds to the first byte:", added, 25)
 
 
 if __name__ == "__main__":

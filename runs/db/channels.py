@@ -1,4 +1,4 @@
-"""Lets the web process wait for news of a run without holding a database connection."""
+"""Lets the web process wait for a change to a run without holding a database connection."""
 
 import asyncio
 import logging
@@ -39,8 +39,8 @@ async def listen() -> None:
                 await database.execute(f"LISTEN {EVENTS_CHANNEL}; LISTEN {CONTROL_CHANNEL}")
                 # Whatever was announced while we were away is lost, so everybody looks again.
                 _wake(*_waiters)
-                async for notice in database.notifies():
-                    _wake((notice.channel, notice.payload))
+                async for notification in database.notifies():
+                    _wake((notification.channel, notification.payload))
         except psycopg.Error as error:
             logger.warning("Lost the connection for live events: %s", error)
             await asyncio.sleep(1)
@@ -48,27 +48,24 @@ async def listen() -> None:
 
 @contextmanager
 def subscription(channel: str, run_id: UUID) -> Iterator[asyncio.Event]:
-    """Subscribe first and read afterwards, or news may fall between the two."""
-    key, news = (channel, str(run_id)), asyncio.Event()
-    _waiters[key].add(news)
+    """Subscribe first and read afterwards, or a notification may fall between the two."""
+    key, notified = (channel, str(run_id)), asyncio.Event()
+    _waiters[key].add(notified)
     try:
-        yield news
+        yield notified
     finally:
-        _waiters[key].discard(news)
+        _waiters[key].discard(notified)
         if not _waiters[key]:
             del _waiters[key]
 
 
-async def wait_for(news: asyncio.Event, seconds: float) -> bool:
-    """Returns whether there was news."""
+async def wait_for(notified: asyncio.Event, seconds: float) -> None:
     with suppress(TimeoutError):
-        await asyncio.wait_for(news.wait(), seconds)
-    there_was_news = news.is_set()
-    news.clear()
-    return there_was_news
+        await asyncio.wait_for(notified.wait(), seconds)
+    notified.clear()
 
 
 def _wake(*keys: tuple[str, str]) -> None:
     for key in keys:
-        for news in _waiters.get(key, ()):
-            news.set()
+        for notified in _waiters.get(key, ()):
+            notified.set()

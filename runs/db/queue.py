@@ -48,7 +48,7 @@ class Broker(ORM):  # type: ignore[misc]
         """Hand a task out once and forget it.
 
         django-q2 would redeliver after a fixed time, even while the task still runs. Here each
-        run has its own lease, and the sweep queues it again if a task was lost.
+        run has its own lease, and the periodic repair queues it again if a task was lost.
         """
         close_old_connections()
         listener = self._listen()

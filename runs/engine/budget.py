@@ -47,15 +47,6 @@ RETURNING deadline_at, paused_at, model_calls, cost, (
     WHERE workspace_id = run.workspace_id AND month = %(month)s
 )
 """
-_INSERT_CALL = """
-INSERT INTO runs_modelcall (
-    run_id, spend_id, started_at, held_until, reserved, request_bytes, lowered_by,
-    input_tokens, output_tokens, cost, failure_code, failure
-) VALUES (
-    %(run_id)s, %(spend_id)s, %(started_at)s, %(held_until)s, %(reserved)s, %(request_bytes)s,
-    %(lowered_by)s, 0, 0, 0, '', ''
-) RETURNING id
-"""
 
 
 class Held(Exception):
@@ -93,7 +84,8 @@ def reserve(run: Run, demand: Demand) -> tuple[ModelCall, int | None]:
         output = _fit(run, allowance, demand.most_input, wanted)
         call.lowered_by = allowance.name if output < wanted else call.lowered_by
     call.reserved = worst_case(run.model_spec, demand.most_input, output or _ASSUMED_OUTPUT)
-    _insert(call)
+    call.held_until = timezone.now() + lease()
+    call.save()
     return call, output
 
 
@@ -178,12 +170,6 @@ def _count_call(run: Run) -> tuple[Run, int]:
 
 def _open_month(run: Run) -> MonthlySpend:
     return MonthlySpend.objects.get_or_create(workspace=run.workspace, month=this_month())[0]
-
-
-def _insert(call: ModelCall) -> None:
-    call.started_at = timezone.now()
-    call.held_until = call.started_at + lease()
-    call.pk = prepared.row(_INSERT_CALL, **vars(call)).id
 
 
 def _allowances(run: Run, spend_id: int) -> list[_Allowance]:

@@ -1,1 +1,1 @@
-"""The only door for runners. All that comes through it is untrusted."""
+"""The only endpoints that runners call. All that they send is untrusted."""

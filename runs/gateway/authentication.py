@@ -4,27 +4,29 @@ import functools
 import inspect
 import json
 from collections.abc import Awaitable, Callable
+from datetime import timedelta
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 
 from runs import log_context
 from runs.db.threads import in_database
 from runs.failures import Setback
-from runs.gateway.callers import find_attempt
-from runs.keys import redactor_for
+from runs.keys import load_secrets, redactor_for
 from runs.models import Attempt
+from workspaces.credentials.sealing import digest
 from workspaces.errors import Invalid, Refusal
 
 Reply = HttpResponseBase | Awaitable[HttpResponseBase]
 View = Callable[[HttpRequest, Attempt], Reply]
 
+_LATE_UPLOADS = timedelta(minutes=10)
 
-def door(
-    method: str, *, after_end: bool = False, hurried: bool = False
-) -> Callable[[View], Callable[..., Any]]:
+
+def runner_view(method: str, *, after_end: bool = False) -> Callable[[View], Callable[..., Any]]:
     """`after_end` also admits the token of an attempt that ended a short while ago.
 
     The view is called in the thread that checked the token, so it can use the database at once.
@@ -32,13 +34,13 @@ def door(
     """
 
     def decorate(view: View) -> Callable[..., Any]:
-        def enter(request: HttpRequest) -> Reply:
-            authorization = request.headers.get("Authorization", "")
-            attempt = find_attempt(authorization, after_end=after_end, hurried=hurried)
+        def admit(request: HttpRequest) -> Reply:
+            attempt = _find_attempt(request.headers.get("Authorization", ""), after_end=after_end)
             if attempt is None:
                 return _error(401, "The run token is not valid.")
             if request.method != method:
                 return _error(405, f"Use {method}.")
+            _load_run(attempt)
             log_context.turn_to(attempt.run_id, lambda: redactor_for(attempt.run))
             return view(request, attempt)
 
@@ -46,7 +48,7 @@ def door(
         @functools.wraps(view)
         async def guarded(request: HttpRequest) -> HttpResponseBase:
             try:
-                reply = await in_database(enter, request)
+                reply = await in_database(admit, request)
                 return await reply if inspect.isawaitable(reply) else reply
             except Setback as setback:  # the bucket is away, and the runner will try again
                 return _error(503, setback.message)
@@ -72,7 +74,21 @@ def json_in(request: HttpRequest) -> dict[str, Any]:
 
 
 def is_run_token(authorization: str) -> bool:
-    return find_attempt(authorization, after_end=True, hurried=True) is not None
+    return _find_attempt(authorization, after_end=True) is not None
+
+
+def _find_attempt(authorization: str, *, after_end: bool) -> Attempt | None:
+    token = authorization.removeprefix("Bearer ")
+    attempt = Attempt.objects.filter(token_digest=digest(token)).first()
+    if attempt is None or attempt.ended_at is None:
+        return attempt
+    return attempt if after_end and timezone.now() - attempt.ended_at < _LATE_UPLOADS else None
+
+
+def _load_run(attempt: Attempt) -> None:
+    """An asynchronous view cannot load a related row when it first needs it."""
+    attempt.run.load_related()
+    load_secrets(attempt.run)
 
 
 def _error(status: int, message: str) -> JsonResponse:

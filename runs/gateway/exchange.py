@@ -152,7 +152,7 @@ class Exchange:
         call, prompt = self._call, self._admitted.prompt
         if self._meter.counted_input and self._is_answered:
             call.prompt_messages, call.prompt_digest = prompt.stable_messages, prompt.digest
-        with suppress(Error):  # with the database away, the sweep settles it later
+        with suppress(Error):  # if the database is away, the periodic repair settles it
             await in_database(
                 retries.close_call, call, self._usage(), self.failure, tries=self._admitted.tries
             )

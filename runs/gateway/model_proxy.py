@@ -12,7 +12,7 @@ from runs.engine import budget
 from runs.engine.endings import fail_run
 from runs.failures import Failure, Setback
 from runs.gateway import inspection, prompts
-from runs.gateway.authentication import Reply, door, json_in
+from runs.gateway.authentication import Reply, json_in, runner_view
 from runs.gateway.dialects import DIALECTS, Json
 from runs.gateway.exchange import Admitted, Exchange
 from runs.gateway.provider_errors import UNNAMED
@@ -28,7 +28,7 @@ _RELAYED = {RELAYED_HEADER: "1", "Cache-Control": "no-store", "X-Accel-Buffering
 _ENDED = "Pullsmith has ended this run."
 
 
-@door("POST", hurried=True)
+@runner_view("POST")
 def model(request: HttpRequest, attempt: Attempt) -> Reply:
     run = attempt.run
     if run.is_ending:

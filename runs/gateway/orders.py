@@ -21,7 +21,7 @@ def orders_for(attempt: Attempt, after: int) -> Control:
 
 @transaction.atomic
 def last_messages(attempt: Attempt, after: int) -> list[Message]:
-    """The agent is done, unless these hold news. If they do not, no more are accepted."""
+    """The agent is done unless there are new messages. If there are none, no more are accepted."""
     attempt.run.locked("pk")
     messages = _messages(attempt, after)
     Run.objects.filter(pk=attempt.run_id).update(takes_messages=bool(messages))

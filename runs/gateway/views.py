@@ -13,7 +13,7 @@ from runs.db.channels import CONTROL_CHANNEL, subscription, wait_for
 from runs.db.threads import in_database
 from runs.failures import Failure
 from runs.gateway import intake, orders, screenshots, tool_calls, uploads
-from runs.gateway.authentication import door, json_in
+from runs.gateway.authentication import json_in, runner_view
 from runs.keys import redactor_for, ssh_login, with_secrets
 from runs.models import Attempt, SetupCache, Work
 from runs.storage.downloads import download, send_file
@@ -35,7 +35,7 @@ class _Files(BaseModel):
     files: dict[str, Base64Bytes]
 
 
-@door("GET", hurried=True)
+@runner_view("GET")
 def job(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     Attempt.objects.filter(pk=attempt.pk, launched_at=None).update(launched_at=timezone.now())
     stored = redactor_for(attempt.run).clean(attempt.job, _UNCUT)
@@ -43,34 +43,30 @@ def job(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     return JsonResponse(stored if "reading" in stored else with_secrets(stored, attempt.run))
 
 
-@door("GET", hurried=True)
+@runner_view("GET")
 async def source(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     return await in_transfer(download, attempt.source, "application/x-tar")
 
 
-@door("GET", hurried=True)
+@runner_view("GET")
 async def control(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     """A long poll, which is also the runner's heartbeat."""
     asked = parse(_Position, request.GET.dict())
-    with subscription(CONTROL_CHANNEL, attempt.run_id) as news:
+    with subscription(CONTROL_CHANNEL, attempt.run_id) as notified:
         found = await in_database(orders.orders_for, attempt, asked.after)
         if asked.wait and not (found["stop"] or found["messages"]):
-            # Near the deadline it is read again too, since a question may have stopped the clock.
-            seconds = settings.LEASE_SECONDS / 4
-            if await wait_for(news, seconds) or found["seconds_left"] < 4 * seconds:
-                found = await in_database(orders.orders_for, attempt, asked.after)
-            else:
-                found["seconds_left"] -= seconds  # the next poll reads the rest anew
+            await wait_for(notified, settings.LEASE_SECONDS / 4)
+            found = await in_database(orders.orders_for, attempt, asked.after)
     return JsonResponse(found)
 
 
-@door("POST", hurried=True)
+@runner_view("POST")
 def closing(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     after = parse(_Position, json_in(request)).after
     return JsonResponse(orders.last_messages(attempt, after), safe=False)
 
 
-@door("POST", hurried=True)
+@runner_view("POST")
 def read_guidelines(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     files = parse(_Files, json_in(request)).files
     starts = {name: files.get(name, b"")[: guidelines.MOST_BYTES] for name in guidelines.FILES}
@@ -78,7 +74,7 @@ def read_guidelines(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     return JsonResponse({"text": guidelines.section(texts)})
 
 
-@door("GET")
+@runner_view("GET")
 def ssh(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     if "remote" not in attempt.job:
         raise NotFound("This run uses no SSH.")
@@ -89,7 +85,7 @@ def ssh(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     return JsonResponse({"target": attempt.job["remote"]["target"], "login": login})
 
 
-@door("GET")
+@runner_view("GET")
 async def patch(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     work = await in_database(Work.objects.filter(run=attempt.run).only("patch", "digest").first)
     try:
@@ -99,7 +95,7 @@ async def patch(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     return send_file(File(file), "text/x-diff")
 
 
-@door("GET")
+@runner_view("GET")
 async def load_cache(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     key = attempt.job.get("setup", {}).get("key")
     caches = SetupCache.objects.filter(workspace=attempt.run.workspace_id, key=key)
@@ -111,35 +107,35 @@ async def load_cache(request: HttpRequest, attempt: Attempt) -> HttpResponseBase
         raise NotFound("There is no such cache.") from None
 
 
-@door("PUT")
+@runner_view("PUT")
 async def save_cache(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     await uploads.take_cache(attempt, request)
     return JsonResponse({})
 
 
-@door("POST", after_end=True, hurried=True)
+@runner_view("POST", after_end=True)
 def events(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     intake.take_events(attempt, json_in(request))
     return JsonResponse({})
 
 
-@door("PUT", after_end=True, hurried=True)
+@runner_view("PUT", after_end=True)
 async def work(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     await uploads.take_work(attempt, request)
     return JsonResponse({})
 
 
-@door("PUT")
+@runner_view("PUT")
 async def screenshot(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     return JsonResponse({"text": await screenshots.take_screenshot(attempt, json_in(request))})
 
 
-@door("POST")
+@runner_view("POST")
 async def tools(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     return JsonResponse(await tool_calls.carry_out(attempt, json_in(request)))
 
 
-@door("POST", hurried=True)
+@runner_view("POST")
 def report(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     intake.take_report(attempt, json_in(request))
     return JsonResponse({})

@@ -55,7 +55,7 @@ class _Feed:
         self.followers = 0
         self._run_id, self._render = run_id, render
         self._cleanup = ExitStack()
-        self._news = self._cleanup.enter_context(subscription(EVENTS_CHANNEL, run_id))
+        self._notified = self._cleanup.enter_context(subscription(EVENTS_CHANNEL, run_id))
         self._newest: _Batch | None = None
         self._reading: asyncio.Task[_Batch] | None = None
 
@@ -79,7 +79,7 @@ class _Feed:
 
     async def _read_next(self) -> _Batch:
         if self._newest and not self._newest.has_more:
-            await wait_for(self._news, _QUIET_SECONDS)
+            await wait_for(self._notified, _QUIET_SECONDS)
         after = self._newest.last if self._newest else None
         self._newest = await in_database(_read, self._run_id, after, self._render)
         return self._newest

@@ -1,7 +1,6 @@
 """Decides, again and again, whether the other end of a socket may follow a run."""
 
 from importlib import import_module
-from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -9,43 +8,20 @@ from django.contrib.auth import get_user
 from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest, parse_cookie
 
-from runs.db import prepared
 from runs.models import Run
 from workspaces.access import access_workspace, authenticate_token
 from workspaces.errors import NotFound
 from workspaces.models import User
-
-# The version of every row on which a session's access depends. Hundreds of open pages ask every
-# few seconds, and the four queries of a full check were a quarter of the web process's work.
-_VERSIONS = """
-SELECT workspace.xmin::text AS workspace,
-    (SELECT xmin::text AS session FROM django_session
-        WHERE session_key = %(session)s AND expire_date > now()),
-    ARRAY(SELECT member.xmin::text || ' ' || person.xmin::text FROM workspaces_membership member
-        JOIN workspaces_user person ON person.id = member.user_id
-        WHERE member.workspace_id = workspace.id) AS members
-FROM runs_run run JOIN workspaces_workspace workspace ON workspace.id = run.workspace_id
-WHERE run.id = %(run)s
-"""
 
 
 class Follower:
     def __init__(self, headers: dict[str, str], run_id: UUID) -> None:
         self.has_token = "authorization" in headers
         self._headers, self._run_id = headers, run_id
-        self._allowed_at_versions: Any = None
 
     def is_allowed(self) -> bool:
         """Asks the database each time, so that signing out or losing access ends the stream."""
-        versions = None if self.has_token else self._read_versions()
-        if versions and versions == self._allowed_at_versions:
-            return True
-        is_allowed = _may_follow(self._headers, self._run_id)
-        self._allowed_at_versions = versions if is_allowed else None
-        return is_allowed
-
-    def _read_versions(self) -> Any:
-        return prepared.row(_VERSIONS, session=_session_key(self._headers), run=self._run_id)
+        return _may_follow(self._headers, self._run_id)
 
 
 def _may_follow(headers: dict[str, str], run_id: UUID) -> bool:

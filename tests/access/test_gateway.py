@@ -33,7 +33,7 @@ def run_token(live):
 
 
 @pytest.mark.parametrize(("method", "path"), GATEWAY)
-def test_only_a_live_run_token_passes_the_door(live, run_token, status_of, method, path):
+def test_only_a_live_run_token_is_admitted(live, run_token, status_of, method, path):
     people = [proof for one in live.visitors.values() for proof in (one.session, one.token)]
     tokens = [run_token(ended_minutes_ago=11), {"Authorization": "Bearer run_guess"}]
 

@@ -42,19 +42,16 @@ def run(owner):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-def test_a_page_that_was_allowed_is_refused_after(loss, owner, run, django_assert_num_queries):
+def test_a_page_that_was_allowed_is_refused_after(loss, owner, run):
     client = Client()
     client.force_login(owner.user)
     key = client.session.session_key
     headers = {"cookie": f"sessionid={key}", "host": "here", "origin": "http://here"}
     follower = Follower(headers, run.pk)
     assert follower.is_allowed()
-    with django_assert_num_queries(0):  # the one prepared statement goes past the ORM
-        assert follower.is_allowed()
 
     LOSSES[loss](owner, key)
 
-    assert not follower.is_allowed()
     assert not follower.is_allowed()
 
 

@@ -61,7 +61,7 @@ class Child:
         self._process = subprocess.Popen(
             [*command, *map(str, self._descriptors)],
             env=os.environ | {"PULLSMITH_ROLE": self.role},
-            stdin=subprocess.PIPE,  # the lifeline
+            stdin=subprocess.PIPE,  # `parent_watch` ends the child when this closes
             pass_fds=self._descriptors,
             start_new_session=True,
         )

@@ -9,7 +9,7 @@ from pullsmith.supervision import garbage, parent_watch
 
 
 def main() -> None:
-    parent_watch.hold()
+    parent_watch.start()
     with garbage.never_collected():
         database.set_up_django()
         _preload()

@@ -1,9 +1,8 @@
-"""Memory in long-lived processes: what is imported stays, and what start-up used goes."""
+"""Keeps the garbage collector away from what a long-lived process imports."""
 
-import ctypes
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 
 @contextmanager
@@ -18,10 +17,3 @@ def never_collected() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
-
-
-def give_back() -> None:
-    """Return freed memory to the system. glibc would keep what migrations used for good."""
-    gc.collect()
-    with suppress(AttributeError):  # other C libraries have no such function
-        ctypes.CDLL(None).malloc_trim(0)

@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 
-def hold() -> None:
+def start() -> None:
     """Kill our process group when standard input ends.
 
     It is a pipe whose other end only the supervisor holds. Linux's parent-death signal would
@@ -15,7 +15,7 @@ def hold() -> None:
     pipe = os.dup(0)
     with Path(os.devnull).open() as nothing:
         os.dup2(nothing.fileno(), 0)  # or a program that we start could wait on it for ever
-    threading.Thread(target=_die_at_end, args=[pipe], name="lifeline", daemon=True).start()
+    threading.Thread(target=_die_at_end, args=[pipe], name="parent-watch", daemon=True).start()
 
 
 def _die_at_end(pipe: int) -> None:

@@ -41,7 +41,6 @@ def run(*, listener: socket.socket | None, workers: bool) -> None:
         from pullsmith.supervision.supervisor import supervise
 
         nodes.join(workers=workers)
-        garbage.give_back()
         supervise(listener=listener, workers=workers)
 
 

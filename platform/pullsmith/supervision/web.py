@@ -11,10 +11,10 @@ from pullsmith.supervision import garbage, parent_watch
 
 
 def main() -> None:
-    parent_watch.hold()
+    parent_watch.start()
     listener = socket.socket(fileno=int(sys.argv[1]))
     listener.set_inheritable(False)
-    logging.getLogger("django.request").addFilter(_is_news)
+    logging.getLogger("django.request").addFilter(_is_worth_logging)
     config = uvicorn.Config(
         "pullsmith.asgi:application",
         lifespan="on",
@@ -32,7 +32,7 @@ def main() -> None:
     uvicorn.Server(config).run(sockets=[listener])
 
 
-def _is_news(record: logging.LogRecord) -> bool:
+def _is_worth_logging(record: logging.LogRecord) -> bool:
     """A 503 from the health check is its answer, and comes several times in every start."""
     return record.args != ("Service Unavailable", "/healthz")
 

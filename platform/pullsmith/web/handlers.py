@@ -1,21 +1,17 @@
-"""Django's ASGI handler in two forms, each without the changes of thread that it does not need.
+"""Django's ASGI handler in two forms: one for pages and the API, and one for the gateway."""
 
-A change waits for Python's global lock, which under load takes longer than most requests do.
-"""
-
-from contextlib import suppress
-from typing import Any
+from collections.abc import Awaitable
+from typing import Any, cast
 
 from asgiref.sync import sync_to_async
-from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
 from django.core.handlers.exception import convert_exception_to_response
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.urls import resolve
+from django.utils.log import log_response
 
-from pullsmith_runner.tasks import first_of
 
-
-class SiteHandler(ASGIHandler):
+class BlockingHandler(ASGIHandler):
     """Pages and API all block. Django would go to a thread and back twice for each middleware."""
 
     def load_middleware(self, is_async: bool = False) -> None:
@@ -26,20 +22,16 @@ class SiteHandler(ASGIHandler):
 
 
 class GatewayHandler(ASGIHandler):
-    """It needs no middleware, and no signals: its views look after their own connections."""
+    """Skips the middleware. A runner has no session, and may know this machine by any name."""
 
-    def load_middleware(self, is_async: bool = False) -> None:
-        none: list[object] = []
-        self._view_middleware = self._template_response_middleware = none
-        self._exception_middleware = none
-        self._middleware_chain = convert_exception_to_response(self._get_response_async)  # type: ignore[attr-defined]
+    async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
+        response = await cast(Awaitable[HttpResponse], _call_view(request))
+        if response.status_code >= 400:
+            details = response.reason_phrase, request.path
+            log_response("%s: %s", *details, response=response, request=request)
+        return response
 
-    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        with suppress(RequestAborted), await self.read_body(receive) as body:
-            await first_of(self._answer(scope, body, send), self.listen_for_disconnect(receive))
 
-    async def _answer(self, scope: Any, body: Any, send: Any) -> None:
-        request, refusal = self.create_request(scope, body)
-        response = await self.get_response_async(request) if request else refusal
-        assert response is not None
-        await self.send_response(response, send)
+@convert_exception_to_response
+async def _call_view(request: HttpRequest) -> Any:
+    return await resolve(request.path_info).func(request)

@@ -6,7 +6,7 @@ from django.urls import get_resolver
 
 from pullsmith.web import Application, Receive, Scope, Send
 from pullsmith.web.body_limit import limit_bodies
-from pullsmith.web.handlers import GatewayHandler, SiteHandler
+from pullsmith.web.handlers import BlockingHandler, GatewayHandler
 from pullsmith.web.lifespan import lifespan
 from pullsmith.web.static import static_files
 from pullsmith_wire.protocol import PREFIX
@@ -15,7 +15,10 @@ from runs.consumers import websocket_urlpatterns
 
 def build_application() -> Application:
     get_resolver().url_patterns  # noqa: B018 (imports every view now, not in the first request)
-    site, gateway = cast(Application, SiteHandler()), cast(Application, GatewayHandler())
+    blocking, gateway = (
+        cast(Application, BlockingHandler()),
+        cast(Application, GatewayHandler()),
+    )
     static = static_files()
 
     async def http(scope: Scope, receive: Receive, send: Send) -> None:
@@ -24,7 +27,7 @@ def build_application() -> Application:
         elif scope["path"].startswith(settings.STATIC_URL):
             await static(scope, receive, send)
         else:
-            await site(scope, receive, send)
+            await blocking(scope, receive, send)
 
     routes = {
         "http": limit_bodies(http),

@@ -1,6 +1,7 @@
-from contextlib import closing
-from http import HTTPStatus
-from typing import Any
+"""Serves static files straight from the apps' folders, so that there is no collectstatic step."""
+
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.contrib.staticfiles.finders import get_finders
@@ -8,37 +9,44 @@ from whitenoise import WhiteNoise
 
 from pullsmith.web import Application, Receive, Scope, Send
 
-_NOT_FOUND = HTTPStatus.NOT_FOUND, [("Content-Type", "text/plain")], b"There is no such file.\n"
-
 
 def static_files() -> Application:
-    """Straight from the apps' folders, so that there is no collectstatic step.
+    files = WhiteNoise(_not_found)
+    found = (storage.location for finder in get_finders() for _, storage in finder.list([]))
+    for folder in reversed(dict.fromkeys(found)):  # the last that is added wins
+        files.add_files(folder, prefix=settings.STATIC_URL)
+    return _as_asgi(files)
 
-    WhiteNoise finds the files and decides the headers. Its own server is synchronous, and
-    asgiref's adapter for that fails now and then on a connection that is kept alive.
-    """
-    index = WhiteNoise(None)
-    for finder in reversed(list(get_finders())):
-        for storage in reversed(getattr(finder, "storages", {}).values()):
-            index.add_files(storage.location, prefix=settings.STATIC_URL)
+
+def _not_found(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    start_response("404 Not Found", [("Content-Type", "text/plain")])
+    return [b"There is no such file.\n"]
+
+
+def _as_asgi(files: WhiteNoise) -> Application:
+    """asgiref's adapter fails now and then on a connection that is kept alive."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        found = index.files.get(scope["path"])
-        status, headers, body = _read(found, scope) if found else _NOT_FOUND
-        encoded = [(name.lower().encode(), value.encode()) for name, value in headers]
-        await send({"type": "http.response.start", "status": int(status), "headers": encoded})
+        head: dict[str, object] = {"type": "http.response.start"}
+
+        def start_response(status: str, headers: list[tuple[str, str]]) -> None:
+            head["status"] = int(status[:3])
+            head["headers"] = [(name.lower().encode(), value.encode()) for name, value in headers]
+
+        pieces = files(_environ(scope), start_response)
+        body = b"".join(pieces)
+        if hasattr(pieces, "close"):
+            pieces.close()
+        await send(head)
         await send({"type": "http.response.body", "body": body})
 
     return serve
 
 
-def _read(static_file: Any, scope: Scope) -> tuple[HTTPStatus, list[tuple[str, str]], bytes]:
-    asked = {
+def _environ(scope: Scope) -> WSGIEnvironment:
+    headers = {
         f"HTTP_{name.decode('latin-1').upper().replace('-', '_')}": value.decode("latin-1")
         for name, value in scope["headers"]
     }
-    reply = static_file.get_response(scope["method"], asked)
-    if reply.file is None:
-        return reply.status, reply.headers, b""
-    with closing(reply.file):
-        return reply.status, reply.headers, reply.file.read()
+    path = scope["path"].encode().decode("latin-1")
+    return headers | {"REQUEST_METHOD": scope["method"], "PATH_INFO": path}
