@@ -2,6 +2,7 @@
 
 import ast
 import re
+import subprocess
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
@@ -52,3 +53,13 @@ def test_every_package_that_the_source_imports_is_declared():
     }
 
     assert undeclared == {}
+
+
+def test_without_its_extra_the_demo_says_what_to_install():
+    script = "import sys, pullsmith.cli; sys.modules['psutil'] = None; pullsmith.cli.main(['demo'])"
+
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+    assert done.returncode == 1
+    assert "psutil is missing. Install pullsmith[demo]" in done.stderr
+    assert "Traceback" not in done.stderr
