@@ -4,6 +4,7 @@ It is JavaScript because Node comes with Pi, and so is in every sandbox.
 """
 
 from pullsmith_demo.model import call, calls, say
+from pullsmith_demo.model.replies import Reply
 
 TASK = """Reject a discount that is not between 0 and 100 percent
 
@@ -61,11 +62,11 @@ test("rejects a discount outside 0 to 100", () => {
 """
 
 
-def append(path, anchor, text):
+def append(path: str, anchor: str, text: str) -> Reply:
     return call("edit", path=path, edits=[{"oldText": anchor, "newText": anchor + text}])
 
 
-def progress(done):
+def progress(done: int) -> Reply:
     """Tell people that the first `done` steps are behind us."""
     texts = ["Write a test that shows the bug", "Refuse the discount, and run the tests"]
     statuses = ["done"] * done + ["active", "pending"]

@@ -1,15 +1,17 @@
 """Chooses the model's next reply. It keeps no state, so any number of runs can go on at once."""
 
 from pullsmith_demo import sample, shipping
+from pullsmith_demo.model.replies import Reply
+from pullsmith_demo.model.request import Request
 
 
-def reply_to(request):
+def reply_to(request: Request) -> Reply:
     replies = _script_for(request)
     step = sum(role == "assistant" for role, _ in request.messages)
     return replies[min(step, len(replies) - 1)].but(delay=0.8, pace=0.08)
 
 
-def _script_for(request):
+def _script_for(request: Request) -> list[Reply]:
     is_about_shipping = shipping.PATH in request.messages[0][1]
     if "submit_review" in request.tools:
         return shipping.REVIEW if is_about_shipping else shipping.OTHER_REVIEW

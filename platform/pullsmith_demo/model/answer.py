@@ -5,6 +5,9 @@ import re
 import secrets
 from dataclasses import dataclass
 
+from pullsmith_demo.model.replies import Json, Reply, ToolCall
+from pullsmith_demo.model.request import Request
+
 CHARACTERS_PER_TOKEN = 4
 
 
@@ -18,11 +21,11 @@ class Usage:
     billed: float | None
 
     @property
-    def prompt(self):
+    def prompt(self) -> int:
         return self.input + self.cache_read + self.cache_write
 
     @property
-    def total(self):
+    def total(self) -> int:
         return self.prompt + self.output
 
 
@@ -30,7 +33,7 @@ class Usage:
 class Answer:
     thinking: str
     text: str
-    tool_calls: tuple
+    tool_calls: tuple[ToolCall, ...]
     usage: Usage
     stop: str  # "end", "tools" or "length"
 
@@ -39,11 +42,11 @@ class Answer:
 class Event:
     """One server-sent event. Deltas are what gets paced and halved."""
 
-    data: dict | str
+    data: Json | str
     name: str = ""
     is_delta: bool = False
 
-    def encode(self):
+    def encode(self) -> bytes:
         data = self.data
         if not isinstance(data, str):
             data = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
@@ -52,7 +55,7 @@ class Event:
         return f"{name}data: {data}\n\n".encode(errors="backslashreplace")
 
 
-def fit(reply, request):
+def fit(reply: Reply, request: Request) -> Answer:
     text, stop = reply.text, "tools" if reply.tool_calls else "end"
     output, limit = count_output(reply), request.max_output_tokens
     if limit is not None and output > limit:
@@ -68,24 +71,24 @@ def fit(reply, request):
     return Answer(reply.thinking, text, reply.tool_calls, usage, stop)
 
 
-def count_input(reply, request):
+def count_input(reply: Reply, request: Request) -> int:
     if reply.input_tokens is not None:
         return reply.input_tokens
     return len(request.raw.encode()) // CHARACTERS_PER_TOKEN
 
 
-def count_output(reply):
+def count_output(reply: Reply) -> int:
     if reply.output_tokens is not None:
         return reply.output_tokens
     arguments = "".join(json.dumps(each.arguments) for each in reply.tool_calls)
     return max(1, len(reply.thinking + reply.text + arguments) // CHARACTERS_PER_TOKEN)
 
 
-def words(text):
+def words(text: str) -> list[str]:
     return re.findall(r"\S+\s*|\s+", text)
 
 
-def json_pieces(arguments):
+def json_pieces(arguments: Json) -> list[str]:
     """Arguments arrive in fragments that are not JSON alone.
 
     Two make the point, and keep a call that writes a large file fast.
@@ -95,11 +98,11 @@ def json_pieces(arguments):
     return [text[:middle], text[middle:]]
 
 
-def first_half(events):
+def first_half(events: list[Event]) -> list[Event]:
     deltas = [index for index, event in enumerate(events) if event.is_delta]
     last = deltas[(len(deltas) - 1) // 2] if deltas else 0
     return events[:-1][: last + 1]  # the last event would end the answer
 
 
-def new_id(prefix):
+def new_id(prefix: str) -> str:
     return prefix + secrets.token_hex(12)

@@ -4,22 +4,25 @@ import json
 import re
 import secrets
 import time
+from types import ModuleType
 from urllib.parse import urlsplit
 
-from pullsmith_demo.model.answer import first_half, fit
+from pullsmith_demo.model.answer import Event, first_half, fit
 from pullsmith_demo.model.formats import FORMATS, openai
-from pullsmith_demo.model.replies import Ending
+from pullsmith_demo.model.replies import Ending, Json, Reply
 from pullsmith_demo.model.request import Request
-from pullsmith_demo.model.script import Script
-from pullsmith_demo.server import Server
+from pullsmith_demo.model.script import Script, Source
+from pullsmith_demo.server import Exchange, Server
 
 
 class ScriptedModel(Server):
-    def __init__(self, port=0):
-        self._scripts = {}
+    def __init__(self, port: int = 0) -> None:
+        self._scripts: dict[str, Script] = {}
         super().__init__(port)
 
-    def script(self, *replies, key=None, then=None):
+    def script(
+        self, *replies: Source, key: str | None = None, then: Source | None = None
+    ) -> Script:
         """Answer one API key with `replies` in order, and with `then` ever after.
 
         A reply may be a callable that takes the request and returns one.
@@ -28,7 +31,7 @@ class ScriptedModel(Server):
         self._scripts[script.key] = script
         return script
 
-    def handle(self, exchange):
+    def handle(self, exchange: Exchange) -> None:
         path = urlsplit(exchange.path).path
         wire = next((each for each in FORMATS if re.search(each.PATH, path)), None)
         if exchange.command == "POST" and wire:
@@ -38,7 +41,7 @@ class ScriptedModel(Server):
         else:
             refuse(exchange, openai, 404, f"Invalid URL ({exchange.command} {path})")
 
-    def _list_models(self, exchange):
+    def _list_models(self, exchange: Exchange) -> None:
         # Every provider uses this path, so only the key's header tells them apart.
         wire = next((each for each in FORMATS if each.key_in(exchange.headers)), openai)
         if wire.key_in(exchange.headers) in self._scripts:
@@ -46,7 +49,7 @@ class ScriptedModel(Server):
         else:
             refuse(exchange, wire, 401, wire.BAD_KEY)
 
-    def _infer(self, exchange, wire):
+    def _infer(self, exchange: Exchange, wire: ModuleType) -> None:
         script = self._scripts.get(wire.key_in(exchange.headers))
         if script is None:
             return refuse(exchange, wire, 401, wire.BAD_KEY)
@@ -67,7 +70,9 @@ class ScriptedModel(Server):
         events = list(wire.stream(request, fit(reply, request)))
         return self._play(exchange, wire, reply, events)
 
-    def _play(self, exchange, wire, reply, events):
+    def _play(
+        self, exchange: Exchange, wire: ModuleType, reply: Reply, events: list[Event]
+    ) -> None:
         exchange.start_stream("text/event-stream")
         for event in events if reply.ending is Ending.FINISH else first_half(events):
             exchange.send_chunk(event.encode())
@@ -83,7 +88,7 @@ class ScriptedModel(Server):
             exchange.drop()
 
 
-def read_request(exchange, wire):
+def read_request(exchange: Exchange, wire: ModuleType) -> Request:
     at = time.time()
     raw = exchange.body.decode()
     body = json.loads(raw)
@@ -99,10 +104,16 @@ def read_request(exchange, wire):
     )
 
 
-def refuse(exchange, wire, status, error, headers=None):
+def refuse(
+    exchange: Exchange,
+    wire: ModuleType,
+    status: int,
+    error: str | Json,
+    headers: Json | None = None,
+) -> None:
     body = json.dumps(error_body(wire, status, error)).encode()
     exchange.send(status, body, {"Content-Type": "application/json", **(headers or {})})
 
 
-def error_body(wire, status, error):
-    return wire.error(status, error) if isinstance(error, str) else error
+def error_body(wire: ModuleType, status: int, error: str | Json) -> Json:
+    return dict(wire.error(status, error)) if isinstance(error, str) else error
