@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from benchmarks.harness import SAMPLES, cpu_seconds, install, judge
 from pullsmith_demo.github import Webhook
-from tests.babysit.scenes import open_pull
+from tests.modes.babysit.scenes import open_pull
 from tests.support.processes import runners
 from tests.support.team import FILES, eventually
 

@@ -10,7 +10,7 @@ from runs.models import Block
 from runs.workflows.models import Workflow
 from tests.api.client import problems
 from tests.api.document import operations
-from tests.dashboard.conftest import home
+from tests.views.dashboard.conftest import home
 from tests.workspaces.samples import TASK
 
 __all__ = ["home"]

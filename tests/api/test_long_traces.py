@@ -10,8 +10,8 @@ from runs.models import Run
 from runs.trace.events import Entry, append
 from runs.trace.feed import follow
 from tests.api.test_event_stream import stream
-from tests.pages.test_socket import bearer, open_socket
 from tests.support.scripts import DONE, Gate
+from tests.views.pages.test_socket import bearer, open_socket
 
 
 @pytest.fixture

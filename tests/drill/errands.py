@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from pullsmith_demo.github import ReviewBot
 from pullsmith_demo.model import say
-from tests.babysit.scenes import open_pull, work
 from tests.drill.git_user import EDIT
 from tests.drill.patience import RUN_SECONDS, Follower, insist
+from tests.modes.babysit.scenes import open_pull, work
 from tests.modes.reviewing import finding, submit
 from tests.support.scripts import bash
 from tests.support.team import FILES, eventually, unique

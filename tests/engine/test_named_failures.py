@@ -5,11 +5,12 @@ import errno
 import pytest
 
 from pullsmith_demo.model import say
-from runs import modes
 from runs.actions.start import start_run
 from runs.engine import steps
 from runs.gateway import intake
 from runs.models import Attempt
+from runs.modes import create_pr
+from runs.modes.base import Step
 from tests.modes.reviewing import review
 from tests.support.scripts import WRITE_NOTES
 from tests.workspaces.samples import TASK, add_github_token, add_key
@@ -65,7 +66,7 @@ def test_a_step_that_breaks_ends_its_run_and_is_named(queued, monkeypatch, error
     def breaking(run):
         raise error
 
-    monkeypatch.setattr(modes, "step_of", lambda run: breaking)
+    monkeypatch.setitem(create_pr.MODE.steps, "prepare", Step("Breaking", breaking, has_work=False))
 
     steps.advance(str(queued.pk))
 

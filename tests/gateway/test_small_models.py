@@ -10,7 +10,7 @@ from runs.gateway import prompts
 from runs.gateway.dialects import DIALECTS
 from runs.models import ModelCall
 from runs.models.records import ModelSpec
-from tests.conversations.talking import CHAT, go_on
+from tests.e2e.conversations.talking import CHAT, go_on
 from tests.support.scripts import DONE, WRITE_NOTES, bash
 
 LOCAL = {"provider": "openai-compatible", "model": "qwen3:8b"}

@@ -3,7 +3,7 @@
 import pytest
 
 from pullsmith_demo.model import call, fail, say
-from tests.conversations.talking import go_on
+from tests.e2e.conversations.talking import go_on
 from tests.support.scripts import WRITE_NOTES, bash
 
 DESCRIBE = call("describe_change", title="Add notes", body="They say hello.")

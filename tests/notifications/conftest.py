@@ -1,9 +1,9 @@
 import pytest
 
 from tests.api.conftest import api, keys
-from tests.pages.conftest import home
 from tests.standins.callbacks import Receiver
 from tests.standins.tools import ToolServers
+from tests.views.pages.conftest import home
 
 __all__ = ["api", "home", "keys"]
 

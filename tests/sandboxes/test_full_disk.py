@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.conversations.talking import go_on, last_result
+from tests.e2e.conversations.talking import go_on, last_result
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash
 from tests.support.server import Server, scratch_dir
 from tests.support.team import Team

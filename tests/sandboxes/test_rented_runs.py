@@ -9,10 +9,10 @@ import psutil
 import pytest
 
 from pullsmith_demo.github import ReviewBot
-from tests.babysit.scenes import work
-from tests.conversations.talking import CHAT, go_on, last_result
+from tests.e2e.conversations.talking import CHAT, go_on, last_result
+from tests.install.test_doctor import verdicts
+from tests.modes.babysit.scenes import work
 from tests.modes.reviewing import finding, open_pull, posted, review, submit
-from tests.process.test_doctor import verdicts
 from tests.sandboxes.test_isolation import SEARCH
 from tests.support.ready_database import with_database
 from tests.support.scripts import DONE, WRITE_NOTES, Gate, bash, changes_in

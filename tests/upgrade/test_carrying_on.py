@@ -7,7 +7,7 @@ import pytest
 
 from pullsmith_demo.github import ReviewBot
 from pullsmith_demo.model import call, say
-from tests.babysit.scenes import counters, mentions, replies, work
+from tests.modes.babysit.scenes import counters, mentions, replies, work
 from tests.support.scripts import DONE, changes_in
 from tests.support.team import ACTIVE, RunHandle, eventually
 from tests.upgrade.agent import DIGEST_ENV, digest_of_env

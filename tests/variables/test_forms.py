@@ -1,9 +1,9 @@
 import json
 
 from runs.models import Block
-from tests.pages.conftest import home
-from tests.pages.test_blocks import send
 from tests.variables.samples import ENV, SHOWN, TOKEN, env_in_a_run_of, leaks, start
+from tests.views.pages.conftest import home
+from tests.views.pages.test_blocks import send
 
 __all__ = ["home", "send"]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.api.conftest import api, keys
-from tests.pages.conftest import browser, home, page, visit
+from tests.views.pages.conftest import browser, home, page, visit
 
 __all__ = ["api", "browser", "home", "keys", "page", "visit"]
 
