@@ -21,8 +21,7 @@ def decode(data: bytes) -> str:
 
 def decode_leniently(data: bytes) -> str:
     """For a repository's file, which may have been cut short and which nobody is there to mend."""
-    encoding = _encoding_of(data)
-    return storable(tidy(data.decode(encoding, errors="replace"))) if encoding else ""
+    return storable(tidy(data.decode(_encoding_of(data) or "utf-8", errors="replace")))
 
 
 def tidy(text: str) -> str:

@@ -22,6 +22,7 @@ _USED_UP = {
 def follow(run: Run) -> Transition:
     """The first step of a follow-up that was queued before its predecessor had an outcome."""
     adopt_branch(run)
+    run.save(update_fields=["title"])
     return Next("prepare")
 
 
