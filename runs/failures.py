@@ -39,4 +39,4 @@ class Queued(Exception):
 
 
 class Interrupted(Exception):
-    """The run was told to end, or another worker took it over. The step must do no more."""
+    """The run is ending, or belongs to another worker or host now. The step must do no more."""

@@ -63,7 +63,7 @@ class Attempt:
         with suppress(OSError):
             _REPORT.write_text(json.dumps(report))
         try:
-            # An answer's work is stored already, but in place a later write is part of the result.
+            # An answer's work is stored already, but over SSH a later write counts too.
             if report["outcome"] != "answered" or "remote" in job:
                 await work.save_last()
         except (Failed, OSError) as error:

@@ -96,7 +96,7 @@ def _queue(run: Run, wait_for_turn: bool) -> None:
     join_conversation(run, wait_for_turn=wait_for_turn)
     run.save(force_insert=True)
     used = [credential.pk for credential in credentials_of(run)]
-    # Skipping is fine: whoever holds the lock is writing about the same time.
+    # Skipping is fine: whoever holds the lock is setting `last_used_at` to now as well.
     free = Credential.objects.filter(pk__in=used).select_for_update(no_key=True, skip_locked=True)
     Credential.objects.filter(pk__in=free).update(last_used_at=timezone.now())
     record(run, "status", status=run.status, phase=run.phase)

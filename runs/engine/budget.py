@@ -108,7 +108,7 @@ def keep_holding(call: ModelCall) -> None:
 
 @transaction.atomic
 def settle(call: ModelCall, usage: Usage, failure: Failure | None = None) -> None:
-    """A try that met passing trouble gives its step back."""
+    """A try that met passing trouble does not count towards `maxSteps`."""
     run, cost = call.run, cost_of(call.run.model_spec, usage)
     is_first = ModelCall.objects.filter(pk=call.pk, settled_at=None).update(
         settled_at=timezone.now(),

@@ -55,7 +55,7 @@ def after_setback(run: Run, setback: Setback) -> Repeat | Failure:
 
 def _is_hopeless(run: Run, delay: Delay, setback: Setback) -> bool:
     patience, named = _patience(run, delay), setback.after or 0
-    if run.step.has_work:
+    if run.step.is_delivering:
         # A budget that is renewed by the hour may be renewed just after our own hour is over.
         return patience <= 0 or named > patience + _DELIVERY_SECONDS
     is_spent = not isinstance(setback, Outage) and delay.setbacks >= _MOST_SETBACKS
@@ -74,7 +74,7 @@ def _given_up(run: Run, delay: Delay, setback: Setback) -> Failure:
 
 def _patience(run: Run, delay: Delay) -> float:
     """The seconds for which the step may still be repeated."""
-    if run.step.has_work:
+    if run.step.is_delivering:
         return max(run.seconds_left, _DELIVERY_SECONDS - _age(delay))
     return run.seconds_left
 

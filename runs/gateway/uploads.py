@@ -27,8 +27,8 @@ async def take_work(attempt: Attempt, request: HttpRequest) -> None:
     number = await in_database(_count_upload, attempt)
     redactor = await in_database(redactor_for, attempt.run)
     name, contents = await in_transfer(_store_patch, attempt.run, request, redactor)
-    if spare := await in_database(_keep_if_latest, attempt, number, name, base_sha, contents):
-        await adiscard(spare)
+    if unused := await in_database(_keep_if_latest, attempt, number, name, base_sha, contents):
+        await adiscard(unused)
 
 
 async def take_cache(attempt: Attempt, request: HttpRequest) -> None:
@@ -71,7 +71,7 @@ def _store_patch(run: Run, request: HttpRequest, redactor: Redactor) -> tuple[st
 def _keep_if_latest(
     attempt: Attempt, number: int, name: str, base_sha: str, contents: Contents
 ) -> str | None:
-    """An upload that the runner gave up on may still end after the next. Returns the spare file."""
+    """An upload that the runner gave up on may still end after the next. Returns a file to drop."""
     attempt.run.locked("pk")
     if not Attempt.objects.filter(pk=attempt.pk, uploads=number).exists():
         return name

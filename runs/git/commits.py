@@ -32,8 +32,9 @@ def make_commit(
 
 def restore_commit(mirror: Mirror, commit: str, rebuild_tree: Callable[[], str]) -> str:
     """Put a raw commit object into this host's mirror, and return its sha."""
-    if not mirror.succeeds("cat-file", "-e", commit.split()[1]):
-        require_commit(mirror, commit.split()[3])  # its parent
+    _, tree, _, parent, *_ = commit.split()
+    if not mirror.succeeds("cat-file", "-e", tree):
+        require_commit(mirror, parent)
         rebuild_tree()
     stored = mirror.git("hash-object", "-t", "commit", "-w", "--stdin", stdin=commit.encode())
     return stored.decode().strip()

@@ -42,7 +42,7 @@ class Status(models.TextChoices):
 class Run(Owned):
     """Several processes write to a run at once, so always save with `update_fields`."""
 
-    # Frozen at the start.
+    # Frozen at the start, except that a follow-up settles its mode, settings and title later.
     block = models.ForeignKey(Block, on_delete=models.SET_NULL, null=True, blank=True)
     started_by = models.ForeignKey(User, on_delete=models.SET_NULL, null=True, blank=True)
     mode = models.CharField(max_length=20, choices=mode_choices)
@@ -74,8 +74,8 @@ class Run(Owned):
     has_turn = models.BooleanField(default=False)
     branch_key = models.CharField(max_length=2000, blank=True)  # or a working tree, over SSH
     has_branch = models.BooleanField(default=False)
-    step_number = models.PositiveIntegerField(default=0)
-    tries = models.PositiveIntegerField(default=0)
+    step_number = models.PositiveIntegerField(default=0)  # counts claims: the fencing token
+    tries = models.PositiveIntegerField(default=0)  # claims since the last stored outcome
     lease_until = models.DateTimeField(null=True)
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)

@@ -41,11 +41,12 @@ def is_under_way(run: Run) -> bool:
 
 
 def launch(run: Run, job: Job, source: Path | None, *, is_turn: bool = True) -> None:
+    """`is_turn` is off for a Babysit round, which takes no messages and keeps no sandbox."""
     run.checkpoint()
     sandbox = _sandbox_for(run, is_turn=is_turn) if source else provisioning.create_for_ssh()
     attempt = Attempt(run=run, job=job, sandbox=sandbox, is_turn=is_turn)
     if source:
-        # Only now, so that the sandbox which this run has woken is safe.
+        # This comes after the waking, or eviction could remove the run's own sandbox.
         eviction.make_room(needed=_COPIES_OF_THE_SOURCE * source.stat().st_size)
         with source.open("rb") as file:
             attempt.source.save(f"{attempt.pk}.tar", File(file), save=False)
@@ -128,15 +129,15 @@ def _exists(sandbox: Sandbox) -> bool:
 
 def _is_dead(attempt: Attempt) -> bool:
     sandbox = attempt.sandbox
-    is_remote = sandbox is not None and not capabilities_of(sandbox.provider).is_local
+    is_rented = sandbox is not None and not capabilities_of(sandbox.provider).is_local
     is_ours = sandbox is not None and sandbox.host == settings.HOST_ID
     # A service is asked only about a runner that has missed its calls.
-    is_worth_a_look = is_ours or (is_remote and _is_silent(attempt, leases=1))
+    is_worth_a_look = is_ours or (is_rented and _is_silent(attempt, leases=1))
     is_gone = sandbox is not None and is_worth_a_look and not _has_runner(sandbox, if_unknown=True)
     # A runner reports and then exits, so look again for a report that came in between.
     attempt.refresh_from_db(fields=["report", "last_seen_at"])
     is_on_living_host = is_ours or (sandbox is not None and Heartbeat.is_up(sandbox.host))
-    leases = _LEASES_OF_PATIENCE if is_remote or is_on_living_host else 1
+    leases = _LEASES_OF_PATIENCE if is_rented or is_on_living_host else 1
     return attempt.report is None and (is_gone or _is_silent(attempt, leases=leases))
 
 

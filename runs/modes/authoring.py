@@ -20,7 +20,7 @@ from runs.modes.base import Step
 from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.repository import mirror_of
 from runs.modes.transitions import Next, Transition
-from runs.modes.writes import withhold_secrets
+from runs.modes.writes import refuse_secrets
 from runs.trace.events import note
 from workspaces.errors import Invalid
 
@@ -79,9 +79,9 @@ def has_changes(run: Run) -> bool:
     return Work.objects.filter(run=run).exclude(changed_files=[]).exists()
 
 
-def require_publishable_settings(run: Run) -> None:
+def refuse_secrets_in_texts(run: Run) -> None:
     given = (run.settings.pr_title, run.settings.pr_body, run.settings.commit_message)
-    withhold_secrets(run, "The text in prTitle, prBody or commitMessage", *given)
+    refuse_secrets(run, "The text in prTitle, prBody or commitMessage", *given)
 
 
 def require_approved(run: Run) -> None:
@@ -129,5 +129,5 @@ def require_publishing(settings: Settings) -> None:
         )
 
 
-CLONE = Step("Cloning", clone, has_work=False)
-COMMIT = Step("Committing", commit, has_work=True)
+CLONE = Step("Cloning", clone, is_delivering=False)
+COMMIT = Step("Committing", commit, is_delivering=True)

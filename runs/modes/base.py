@@ -26,7 +26,7 @@ VERIFY = ("verifyCommand", "maxReflections")
 class Step(NamedTuple):
     label: str  # what the run's page says meanwhile
     perform: Callable[["Run"], "Transition"]
-    has_work: bool  # the agent's work would be wasted if the run gave up here
+    is_delivering: bool  # the agent's work would be wasted, so an outage gets at least an hour
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,18 +34,18 @@ class Mode:
     """No field has a default, so that a new mode has to decide each of them."""
 
     label: str
-    steps: Mapping[str, Step]  # a run begins with `prepare`
+    steps: Mapping[str, Step]  # a run begins with `prepare`, or with `follow` if it has to wait
     settings: Collection[str]  # any other is ignored, so that one block can run in several modes
     required: Callable[[Mapping[str, Any]], Collection[str]]  # given the settings that are set
     check: Callable[["Settings"], None]  # refuses a safeguard that the mode cannot keep
     follow_up: Callable[["Run", str], dict[str, Any]]  # from a run and a task, to changed settings
     result: Literal["changes", "plan", "review"]  # what the run's page shows beside the trace
-    pushes: bool
-    needs_sandbox: bool
-    needs_pull_request: bool
-    takes_messages: bool
-    always_calls_model: bool
-    publishes_without_changes: bool
+    pushes: bool  # commits to a branch, and so needs the workspace's own model key
+    needs_sandbox: bool  # otherwise the agent works in place, over SSH
+    needs_pull_request: bool  # a trigger cannot start it from an issue
+    takes_messages: bool  # people can steer its agent
+    always_calls_model: bool  # so it is refused if it cannot pay for one call
+    publishes_without_changes: bool  # so an approval is asked for even with no patch
 
     def missing_from(self, settings: Mapping[str, Any]) -> list[str]:
         """The names of the settings without which a run cannot start."""

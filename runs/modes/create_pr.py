@@ -30,7 +30,7 @@ def prepare(run: Run) -> Transition:
     progress.identity = forge_of(run).identity()
     if settings.publish:
         forge_of(run).require_creatable(pushes.planned(run))
-        authoring.require_publishable_settings(run)
+        authoring.refuse_secrets_in_texts(run)
     return Next("clone")
 
 
@@ -86,12 +86,12 @@ MODE = Mode(
     label="Create PR",
     steps={
         "follow": follow.STEP,
-        "prepare": Step("Checking the repository", prepare, has_work=False),
+        "prepare": Step("Checking the repository", prepare, is_delivering=False),
         "clone": authoring.CLONE,
-        "agent": Step("Working on the task", agent, has_work=True),
+        "agent": Step("Working on the task", agent, is_delivering=True),
         "commit": authoring.COMMIT,
-        "push": Step("Pushing", push, has_work=True),
-        "open_pr": Step("Opening the pull request", open_pr, has_work=True),
+        "push": Step("Pushing", push, is_delivering=True),
+        "open_pr": Step("Opening the pull request", open_pr, is_delivering=True),
         **babysit.STEPS,
     },
     settings=(

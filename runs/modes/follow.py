@@ -28,7 +28,7 @@ def follow(run: Run) -> Transition:
     return Next("prepare")
 
 
-STEP = Step("Picking up from the last turn", follow, has_work=False)
+STEP = Step("Picking up from the last turn", follow, is_delivering=False)
 
 
 def same_mode(earlier: Run, task: str) -> dict[str, Any]:

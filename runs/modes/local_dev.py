@@ -81,8 +81,8 @@ def _check(settings: Settings) -> None:
 MODE = Mode(
     label="Local Dev",
     steps={
-        "prepare": Step("Checking the repository", prepare, has_work=False),
-        "agent": Step("Working on the task", agent, has_work=True),
+        "prepare": Step("Checking the repository", prepare, is_delivering=False),
+        "agent": Step("Working on the task", agent, is_delivering=True),
     },
     settings=(
         *(*base.ALWAYS, *base.CONTEXT, *base.PEOPLE, *base.VERIFY, "env", "tools"),

@@ -54,9 +54,9 @@ def _follow_up(plan: Run, task: str) -> dict[str, Any]:
 MODE = Mode(
     label="Plan",
     steps={
-        "prepare": Step("Checking the repository", prepare, has_work=False),
-        "clone": Step("Cloning", clone, has_work=False),
-        "agent": Step("Working on the task", agent, has_work=True),
+        "prepare": Step("Checking the repository", prepare, is_delivering=False),
+        "clone": Step("Cloning", clone, is_delivering=False),
+        "agent": Step("Working on the task", agent, is_delivering=True),
     },
     settings=(
         *(*base.ALWAYS, *base.REPOSITORY, *base.SANDBOX, *base.CONTEXT, *base.PEOPLE),

@@ -7,7 +7,7 @@ from runs.forges import writes
 from runs.forges.base import NoDrafts, PostedComment, Pull, PullExists
 from runs.models import Run
 from runs.modes.repository import forge_of
-from runs.modes.writes import intent_of, withhold_secrets
+from runs.modes.writes import intent_of, refuse_secrets
 from runs.trace.events import note
 
 _LONGEST_BODY = 65_000
@@ -42,7 +42,7 @@ def deliver(run: Run, pull: Pull) -> None:
 def edit_pull(run: Run, pull: Pull, changes: dict[str, str]) -> None:
     """Setting a value twice does no harm, so this needs no marker."""
     if changes and "edit" not in run.progress.writes:
-        withhold_secrets(run, "The pull request's text", *changes.values())
+        refuse_secrets(run, "The pull request's text", *changes.values())
         run.checkpoint()
         forge_of(run).edit_pull(pull, changes)
         run.progress.writes["edit"] = timezone.now()
@@ -60,12 +60,12 @@ def set_draft(run: Run, pull: Pull, *, is_draft: bool) -> None:
 
 def comment_once(run: Run, number: int, name: str, text: str) -> PostedComment:
     """`name` tells this comment from the run's others."""
-    withhold_secrets(run, "The comment", text)
+    refuse_secrets(run, "The comment", text)
     return writes.comment_once(forge_of(run), intent_of(run, name), number, text)
 
 
 def open_pull(run: Run, *, title: str, body: str, draft: bool) -> Pull:
-    withhold_secrets(run, "The pull request's text", title, body)
+    refuse_secrets(run, "The pull request's text", title, body)
     forge, intent = forge_of(run), intent_of(run, "pull")
     head, base = run.progress.branch, run.progress.base_branch
     body = f"{body[:_LONGEST_BODY]}\n\n{intent.marker}"

@@ -13,7 +13,7 @@ from runs.git.remote import Command, Result
 from runs.keys import signing_key
 from runs.models import Run
 from runs.modes.repository import mirror_of
-from runs.modes.writes import intent_of, withhold_secrets
+from runs.modes.writes import intent_of, refuse_secrets
 from runs.storage.work import open_patch
 from runs.trace.events import note
 
@@ -34,7 +34,7 @@ def make_commit(run: Run, message: str, *, parent: str) -> str:
     mirror, tree, author = mirror_of(run), build_tree(run), run.progress.identity
     contents = commits.new_content(mirror, parent, tree)
     is_published = partial(commits.holds, mirror, parent)
-    withhold_secrets(run, "The change", message, *contents, is_published=is_published)
+    refuse_secrets(run, "The change", message, *contents, is_published=is_published)
     return commits.make_commit(mirror, tree, parent, message, author, signing_key(run))
 
 

@@ -35,7 +35,7 @@ def prepare(run: Run) -> Transition:
     _the_open_pull(run)
     progress.identity = forge_of(run).identity()
     forge_of(run).require_updatable(pushes.planned(run))
-    authoring.require_publishable_settings(run)
+    authoring.refuse_secrets_in_texts(run)
     return Next("clone")
 
 
@@ -137,12 +137,12 @@ MODE = Mode(
     label="Update PR",
     steps={
         "follow": follow.STEP,
-        "prepare": Step("Checking the repository", prepare, has_work=False),
+        "prepare": Step("Checking the repository", prepare, is_delivering=False),
         "clone": authoring.CLONE,
-        "agent": Step("Working on the task", agent, has_work=True),
+        "agent": Step("Working on the task", agent, is_delivering=True),
         "commit": authoring.COMMIT,
-        "push": Step("Pushing", push, has_work=True),
-        "update_pr": Step("Updating the pull request", update_pr, has_work=True),
+        "push": Step("Pushing", push, is_delivering=True),
+        "update_pr": Step("Updating the pull request", update_pr, is_delivering=True),
         **babysit.STEPS,
     },
     settings=(

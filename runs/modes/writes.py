@@ -22,7 +22,7 @@ def intent_of(run: Run, name: str) -> Intent:
     return Intent(run.pk, name, run.progress.writes.get(name), record)
 
 
-def withhold_secrets(
+def refuse_secrets(
     run: Run,
     what: str,
     *contents: str | bytes,

@@ -66,7 +66,9 @@ def test_a_step_that_breaks_ends_its_run_and_is_named(queued, monkeypatch, error
     def breaking(run):
         raise error
 
-    monkeypatch.setitem(create_pr.MODE.steps, "prepare", Step("Breaking", breaking, has_work=False))
+    monkeypatch.setitem(
+        create_pr.MODE.steps, "prepare", Step("Breaking", breaking, is_delivering=False)
+    )
 
     steps.advance(str(queued.pk))
 

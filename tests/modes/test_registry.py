@@ -21,8 +21,8 @@ def echo(run):
 MODE = Mode(
     label="Echo",
     steps={
-        "prepare": Step("Listening", lambda run: Next("echo"), has_work=False),
-        "echo": Step("Calling back", echo, has_work=False),
+        "prepare": Step("Listening", lambda run: Next("echo"), is_delivering=False),
+        "echo": Step("Calling back", echo, is_delivering=False),
     },
     settings=(*base.ALWAYS, *base.REPOSITORY),
     required=lambda given: ["task", "repo", "owner"],

@@ -10,20 +10,22 @@ from pathlib import Path
 
 from django.conf import settings
 
+from runs.git.mirror import root as mirrors_root
+
 _DAY = 24 * 3600
 _DAYS_FOR_EARLIER_VERSIONS = 30
 
 
 def remove_unused_mirrors() -> Iterator[int]:
     """Each use of a mirror makes and removes files in its folder, which dates it."""
-    for mirror in _older(_mirrors().glob("*.git"), settings.KEEP_MIRRORS_DAYS):
+    for mirror in _older(mirrors_root().glob("*.git"), settings.KEEP_MIRRORS_DAYS):
         yield _remove(mirror)
 
 
 def remove_leftovers() -> Iterator[int]:
     """Of steps that were killed, and of git commands whose run had ended."""
     patterns = ("tmp*", "*.git/scratch-*", "*.git/git-*", "*.git/objects/pack/tmp_*")
-    for path in _older((path for one in patterns for path in _mirrors().glob(one)), days=1):
+    for path in _older((path for one in patterns for path in mirrors_root().glob(one)), days=1):
         yield _remove(path)
 
 
@@ -55,7 +57,3 @@ def _remove(path: Path) -> int:
     except (FileNotFoundError, PermissionError):
         return 0
     return 1
-
-
-def _mirrors() -> Path:
-    return Path(settings.DATA_DIR, "mirrors")

@@ -19,7 +19,7 @@ from runs.modes.babysit.stopping import heed, watch_of
 from runs.modes.babysit.watching import look_at, record_once, summarise
 from runs.modes.repository import forge_of, mirror_of
 from runs.modes.transitions import Next, Transition
-from runs.modes.writes import withhold_secrets
+from runs.modes.writes import refuse_secrets
 
 
 def launch(run: Run) -> Transition:
@@ -67,7 +67,7 @@ def check(run: Run) -> Transition:
         if decision := decided.get(thread.id):
             thread.classification, thread.reply = decision.classification, defuse(decision.reply)
     this.summary = decisions.summary
-    withhold_secrets(run, "A reply", *(thread.reply for thread in this.threads))
+    refuse_secrets(run, "A reply", *(thread.reply for thread in this.threads))
     require_commit(mirror, watch.head_sha)
     has_changes = guards.check_change(mirror, watch, pushes.build_tree(run))
     if has_changes and report["verified"] is False:

@@ -38,20 +38,22 @@ def _follow_up(earlier: Run, task: str) -> dict[str, Any]:
 
 
 STEPS = {
-    "babysit": Step("Starting to babysit", patient(watching.begin), has_work=False),
-    "request_review": Step("Asking for a review", patient(watching.request_review), has_work=True),
-    "watch": Step("Watching reviews and checks", patient(watching.watch), has_work=False),
-    "fix": Step("Preparing a round of fixes", patient(fixing.launch), has_work=False),
-    "fixing": Step("Working on the fixes", fixing.wait, has_work=True),
-    "check_fix": Step("Checking the fixes", patient(fixing.check), has_work=True),
-    "push_fix": Step("Pushing the fixes", patient(fixing.push), has_work=True),
-    "reply": Step("Replying to threads", patient(replying.reply), has_work=True),
-    "resolve": Step("Resolving threads", patient(replying.resolve), has_work=True),
+    "babysit": Step("Starting to babysit", patient(watching.begin), is_delivering=False),
+    "request_review": Step(
+        "Asking for a review", patient(watching.request_review), is_delivering=True
+    ),
+    "watch": Step("Watching reviews and checks", patient(watching.watch), is_delivering=False),
+    "fix": Step("Preparing a round of fixes", patient(fixing.launch), is_delivering=False),
+    "fixing": Step("Working on the fixes", fixing.wait, is_delivering=True),
+    "check_fix": Step("Checking the fixes", patient(fixing.check), is_delivering=True),
+    "push_fix": Step("Pushing the fixes", patient(fixing.push), is_delivering=True),
+    "reply": Step("Replying to threads", patient(replying.reply), is_delivering=True),
+    "resolve": Step("Resolving threads", patient(replying.resolve), is_delivering=True),
 }
 
 MODE = Mode(
     label="Babysit",
-    steps={"prepare": Step("Checking the repository", prepare, has_work=False), **STEPS},
+    steps={"prepare": Step("Checking the repository", prepare, is_delivering=False), **STEPS},
     settings=(
         *(*base.ALWAYS, *base.REPOSITORY, *base.SANDBOX, *base.PEOPLE, *base.VERIFY),
         *(*base.REVIEWERS, "pullNumber", "skills"),

@@ -97,11 +97,11 @@ def _follow_up(earlier: Run, task: str) -> dict[str, Any]:
 MODE = Mode(
     label="Review Code",
     steps={
-        "prepare": Step("Checking the repository", prepare, has_work=False),
-        "clone": Step("Cloning", clone, has_work=False),
-        "agent": Step("Working on the task", agent, has_work=True),
-        "sort_findings": Step("Checking the findings", sort_findings, has_work=True),
-        "post_review": Step("Posting the review", post_review, has_work=True),
+        "prepare": Step("Checking the repository", prepare, is_delivering=False),
+        "clone": Step("Cloning", clone, is_delivering=False),
+        "agent": Step("Working on the task", agent, is_delivering=True),
+        "sort_findings": Step("Checking the findings", sort_findings, is_delivering=True),
+        "post_review": Step("Posting the review", post_review, is_delivering=True),
     },
     settings=(*ALWAYS, *REPOSITORY, "pullNumber", "reviewOutcome"),
     required=lambda given: ["repo", "owner", "pullNumber"],

@@ -8,7 +8,7 @@ from runs.models.review import Finding
 from runs.modes import pulls
 from runs.modes.repository import forge_of
 from runs.modes.review import wording
-from runs.modes.writes import intent_of, withhold_secrets
+from runs.modes.writes import intent_of, refuse_secrets
 from runs.trace.events import note
 
 
@@ -53,7 +53,7 @@ def _compose(review: Review, *, is_own_pull: bool) -> NewReview:
     run = review.run
     is_comment = is_own_pull or run.settings.review_outcome != "request_changes"
     comments = [_comment(one) for one in review.verdict.findings if one.placement == "inline"]
-    withhold_secrets(run, "The review", str(comments))
+    refuse_secrets(run, "The review", str(comments))
     body = _body(review, is_comment=is_comment)
     return NewReview(run.progress.start_sha, body, is_comment, comments)
 
@@ -67,7 +67,7 @@ def _body(review: Review, *, is_comment: bool) -> str:
     run = review.run
     wants_changes = run.settings.review_outcome == "request_changes"
     summary = wording.summary(review, explain_own_pull=wants_changes and is_comment)
-    withhold_secrets(run, "The review", summary)
+    refuse_secrets(run, "The review", summary)
     return f"{summary}\n\n{intent_of(run, 'review').marker}"
 
 
