@@ -114,3 +114,11 @@ def test_setup_agent_and_verify_all_see_the_variables(team):
     )
 
     assert (run.outputs["verified"], last_result(run)) == (True, "olá $(x) = y\nolá $(x) = y")
+
+
+def test_the_proxy_listens_before_the_first_command_of_setup_and_of_verify(team):
+    connect = 'exec 3<> "/dev/tcp/127.0.0.1/${HTTPS_PROXY##*:}"'
+
+    runs = [team.start(DONE, setupCommand=connect, verifyCommand=connect) for _ in range(3)]
+
+    assert [run.wait().outputs["verified"] for run in runs] == [True] * 3

@@ -111,3 +111,11 @@ def test_a_secret_variable_is_in_no_argument_list_on_the_users_machine(team, acc
     assert (account.repo / "value").read_text() == "t0ken-7Qx\n"
     assert "PULLSMITH_RUN" in arguments
     assert "t0ken-7Qx" not in arguments
+
+
+def test_a_large_file_stays_in_place_and_does_not_keep_the_others_out_of_the_patch(team, account):
+    run = team.run(bash("truncate -s 300M -- '-big one'"), WRITE_NOTES, DONE, **account.settings())
+
+    assert (run.status, run.outputs["changedFiles"]) == ("succeeded", ["NOTES.md"]), run
+    assert [one["path"] for one in run.data_of("left_out")[-1]["paths"]] == ["-big one"]
+    assert (account.repo / "-big one").exists()
