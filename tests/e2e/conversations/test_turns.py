@@ -46,7 +46,8 @@ def test_two_runs_on_one_branch_take_turns(team):
     gate.wait()
 
     second = team.start(bash("cp a b"), DONE, **on_topic).wait_for("note")
-    assert (second.refresh().status, second.script.requests) == ("queued", [])
+    eventually(lambda: second.refresh().status == "queued")  # the note comes a moment earlier
+    assert second.script.requests == []
     gate.open()
 
     assert (first.wait().status, second.wait().status) == ("succeeded", "succeeded"), second
