@@ -17,9 +17,10 @@ from runs.engine.endings import fail_run
 from runs.failures import Failure
 from runs.gateway.once import OTHER_ARGUMENTS, once
 from runs.keys import redactor_for
-from runs.models import Attempt, Question, Status, Work
+from runs.models import Attempt, Question, Status
 from runs.modes import approval
 from runs.questions import Unanswered, ask
+from runs.storage.work import changed_work
 from workspaces.errors import Invalid
 from workspaces.validation import parse
 
@@ -99,7 +100,7 @@ async def _ask_to_publish(attempt: Attempt, call: str) -> str:
     run = attempt.run
     if not await in_database(approval.is_needed, run):
         return "This needs no approval."
-    work = await in_database(Work.objects.filter(run=run).exclude(changed_files=[]).first)
+    work = await in_database(changed_work(run).first)
     if work is None and not run.mode_description.publishes_without_changes:
         return "There is nothing to publish."
     digest, files = (work.digest, work.changed_files) if work else ("", ["none"])

@@ -13,7 +13,7 @@ from runs.git.fetch import fetch_unless_at
 from runs.git.mirror import Mirror
 from runs.git.sources import source_archive
 from runs.git.survey import Survey, survey
-from runs.models import Question, Run, Work
+from runs.models import Question, Run
 from runs.models.settings import Settings
 from runs.modes import approval, attempts, description, follow, mode_named, pushes, turn
 from runs.modes.base import Step
@@ -21,6 +21,7 @@ from runs.modes.jobs import context_of, make_job, task_of
 from runs.modes.repository import mirror_of
 from runs.modes.transitions import Next, Transition
 from runs.modes.writes import refuse_secrets
+from runs.storage.work import changed_work
 from runs.trace.events import note
 from workspaces.errors import Invalid
 
@@ -76,7 +77,7 @@ def will_babysit(run: Run) -> bool:
 
 
 def has_changes(run: Run) -> bool:
-    return Work.objects.filter(run=run).exclude(changed_files=[]).exists()
+    return changed_work(run).exists()
 
 
 def refuse_secrets_in_texts(run: Run) -> None:

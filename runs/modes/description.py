@@ -1,7 +1,6 @@
 """The words of a commit and a pull request: the user's, else the agent's, else the task's."""
 
 import re
-from itertools import takewhile
 
 from django.utils.text import Truncator
 
@@ -70,8 +69,7 @@ def _title(run: Run) -> str:
 
 
 def _sharing_the_task(run: Run) -> list[Run]:
-    """The run, and the earlier ones whose work no pull request has described yet."""
-    return [run, *takewhile(lambda one: not one.delivery.pr_url, follow.unfinished(run))]
+    return [run, *follow.without_pull_request(run)]
 
 
 def _agents_words(run: Run) -> Description:

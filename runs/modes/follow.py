@@ -5,7 +5,6 @@ from itertools import takewhile
 from typing import Any
 
 from runs.models import Run, Status, Work
-from runs.modes import mode_named
 from runs.modes.base import Step
 from runs.modes.transitions import Next, Transition
 from runs.storage.work import Contents, open_patch, put_on_record, save_patch, unpublished_work
@@ -37,8 +36,8 @@ def same_mode(earlier: Run, task: str) -> dict[str, Any]:
 
 
 def adopt_branch(run: Run) -> None:
-    if unopened := list(takewhile(lambda one: not one.delivery.pr_url, unfinished(run))):
-        run.title = unopened[-1].title  # "Try again" is no name for a branch or a pull request
+    if earlier := without_pull_request(run):
+        run.title = earlier[-1].title  # "Try again" is no name for a branch or a pull request
     if branch := next((one.delivery.branch for one in ancestors(run) if one.delivery.branch), None):
         _become(run, "update_pr", **_USED_UP, target_branch=branch)
 
@@ -58,12 +57,17 @@ def opener_of(run: Run) -> Run:
     on_branch = takewhile(
         lambda one: one.progress.branch in ("", run.progress.branch), ancestors(run)
     )
-    return next(reversed([run, *(one for one in on_branch if one.progress.branch)]))
+    return [run, *(one for one in on_branch if one.progress.branch)][-1]
 
 
 def unfinished(run: Run) -> Iterator[Run]:
     """The runs before this one whose task it still has to see through, the latest first."""
     return takewhile(lambda one: one.status != Status.SUCCEEDED or has_work(one), ancestors(run))
+
+
+def without_pull_request(run: Run) -> list[Run]:
+    """The unfinished runs before this one whose work no pull request has described yet."""
+    return list(takewhile(lambda one: not one.delivery.pr_url, unfinished(run)))
 
 
 def inherit_work(run: Run) -> bool:
@@ -82,7 +86,7 @@ def inherit_work(run: Run) -> bool:
 
 def has_work(run: Run) -> bool:
     """Whether it left changes that a follow-up takes up. Local Dev's are in place already."""
-    return mode_named(run.mode).needs_sandbox and unpublished_work(run) is not None
+    return run.mode_description.needs_sandbox and unpublished_work(run) is not None
 
 
 def _copy(work: Work, run: Run) -> None:

@@ -10,6 +10,7 @@ from runs.models.usage import latest_call
 from runs.modes import attempts
 from runs.modes.jobs import TOO_LARGE
 from runs.modes.transitions import Finish, Wait, out_of_money, out_of_time
+from runs.storage.work import changed_work
 
 _RESET = "The agent was reset, and you can send your message again."
 
@@ -70,7 +71,7 @@ def _in_place_of_an_answer(run: Run, attempt: Attempt) -> str:
 def _has_produced(run: Run, attempt: Attempt) -> bool:
     if attempt.job.get("is_round"):
         return bool(attempt.report["round"]["decisions"])
-    work = Work.objects.filter(run=run).exclude(changed_files=[]).only("digest").first()
+    work = changed_work(run).only("digest").first()
     if work is None:
         return False
     # Work that an earlier run left unfinished counts once the agent has declared it done.

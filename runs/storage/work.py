@@ -11,6 +11,7 @@ from typing import IO, NamedTuple
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
 
 from runs.failures import Failure
 from runs.models import Run, Work
@@ -68,16 +69,20 @@ def open_latest_patch(run: Run) -> IO[bytes]:
         try:
             return open_patch(work)
         except Damaged:
-            if latest.filter(
-                patch=work.patch.name
-            ).exists():  # else a newer one replaced it just then
+            # Otherwise a newer snapshot replaced it just then.
+            if latest.filter(patch=work.patch.name).exists():
                 raise
     return io.BytesIO()
 
 
+def changed_work(run: Run) -> QuerySet[Work]:
+    """The run's work, unless its patch is empty."""
+    return Work.objects.filter(run=run).exclude(changed_files=[])
+
+
 def unpublished_work(run: Run) -> Work | None:
     """After a push, only a Babysit round adds more, and its patch starts from what was pushed."""
-    work = Work.objects.filter(run=run).exclude(changed_files=[]).first()
+    work = changed_work(run).first()
     return work if work and run.progress.pushed_sha in ("", work.base_sha) else None
 
 
