@@ -18,6 +18,15 @@ Spawn = Callable[..., Awaitable[asyncio.subprocess.Process]]
 # Longer lines repeat the whole conversation and are skipped.
 _LONGEST_LINE = 16 * 1024 * 1024
 
+# V8 is tuned for programs that compute. Pi mostly waits, and would spend a third of its processor
+# time on optimising code that hardly runs again, and on collecting what it has only just loaded.
+V8_OPTIONS = (
+    *("--invocation-count-for-maglev=20000", "--invocation-count-for-maglev-osr=5000"),
+    *("--invocation-count-for-turbofan=100000", "--invocation-count-for-osr=25000"),
+    *("--no-wasm-tier-up", "--no-wasm-dynamic-tiering"),
+    *("--initial-old-space-size=64", "--max-semi-space-size=4"),
+)
+
 _FLAGS = (
     *("--mode", "rpc", "--offline", "--no-session"),
     # Nothing of Pi's is ever loaded from the repository.
@@ -29,7 +38,7 @@ _FLAGS = (
 def command_line(pi_dir: str, extensions: str, *node_options: str) -> list[str]:
     program = f"{pi_dir}/node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js"
     # Without --disable-sigusr1, any of the agent's commands could open Node's debugger.
-    node = [f"{pi_dir}/bin/node", "--disable-sigusr1", *node_options]
+    node = [f"{pi_dir}/bin/node", "--disable-sigusr1", *V8_OPTIONS, *node_options]
     return [*node, program, *_FLAGS, "-e", f"{extensions}/extension.mjs"]
 
 

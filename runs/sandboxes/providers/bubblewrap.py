@@ -15,8 +15,10 @@ from uuid import UUID
 from django.conf import settings
 
 from pullsmith_runner import launcher
+from pullsmith_runner.agent.rpc import V8_OPTIONS
 from pullsmith_runner.jail import layout, trial
 from pullsmith_wire.protocol import Boot, JailSettings, StoreSettings, Trial
+from runs.git.mirror import short_hash
 from runs.sandboxes.base import Specification
 from runs.sandboxes.providers.folders import SandboxFolders
 
@@ -103,7 +105,8 @@ def destroy_now(sandbox_id: UUID) -> None:
 def warm_up(spec: Specification) -> None:
     """Fill Pi's compile cache, once for each installed Pi and each version of our extensions."""
     cache: Path = settings.PI_DIR / "compile-cache"
-    filled = cache / f"filled-{layout.support_digest()[:12]}"
+    # V8 takes no code that was compiled under other options.
+    filled = cache / f"filled-{short_hash(repr([layout.support_digest(), V8_OPTIONS]))}"
     if filled.exists() or not os.access(cache, os.W_OK):
         return
     scratch_id = uuid.uuid4()
