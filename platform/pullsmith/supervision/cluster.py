@@ -4,6 +4,8 @@ import signal
 
 from django_q.cluster import Cluster
 
+from pullsmith.install import home
+from pullsmith.supervision import reserve
 from pullsmith.supervision.child import Child
 from runs import engine
 
@@ -14,6 +16,7 @@ def child() -> Child:
 
 
 def _work() -> None:
+    reserve.keep_in_new_workers(home.lock_file("idle-workers"))
     cluster = Cluster()
     cluster.start()
     signal.signal(signal.SIGTERM, lambda *_: cluster.stop_event.set())
