@@ -14,26 +14,32 @@ from runs.models import Attempt, Run, Steering
 from runs.modes.attachments import handout
 from workspaces.validation import parse
 
+_COLUMNS = ("is_turn", "latest_message_id")
+
 
 class _Position(BaseModel):
     after: int = Field(0, ge=0, lt=2**63)  # the last message that the runner has
     wait: bool = False
 
 
-@runner_view("GET")
+@runner_view("GET", reads=_COLUMNS)
 async def control(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     """A long poll, which is also the runner's heartbeat."""
     asked = parse(_Position, request.GET.dict())
     with subscription(CONTROL_CHANNEL, attempt.run_id) as notified:
-        found = await in_database(_orders_for, attempt, asked.after)
+        found = await in_database(_take_heartbeat, attempt, asked.after)
         if asked.wait and not (found["stop"] or found["messages"]):
             await wait_for(notified, settings.LEASE_SECONDS / 4)
             found = await in_database(_orders_for, attempt, asked.after)
     return JsonResponse(found)
 
 
-def _orders_for(attempt: Attempt, after: int) -> Control:
+def _take_heartbeat(attempt: Attempt, after: int) -> Control:
     Attempt.objects.filter(pk=attempt.pk).update(last_seen_at=timezone.now())
+    return _orders_for(attempt, after)
+
+
+def _orders_for(attempt: Attempt, after: int) -> Control:
     run = Run.objects.only("ending", "deadline_at", "paused_at").get(pk=attempt.run_id)
     # The runner counts down by itself while we are away, and must not count a person's time.
     grace = attempt.run.settings.answer_timeout_seconds if run.paused_at else 0
@@ -44,7 +50,7 @@ def _orders_for(attempt: Attempt, after: int) -> Control:
     )
 
 
-@runner_view("POST")
+@runner_view("POST", reads=_COLUMNS)
 @transaction.atomic
 def closing(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     """The agent is done unless there are new messages. If there are none, no more are accepted."""

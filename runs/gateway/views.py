@@ -31,7 +31,7 @@ def job(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     return JsonResponse(stored if "reading" in stored else with_secrets(stored, attempt.run))
 
 
-@runner_view("GET")
+@runner_view("GET", reads=["source"])
 async def source(request: HttpRequest, attempt: Attempt) -> HttpResponseBase:
     return await in_transfer(download, attempt.source, "application/x-tar")
 
