@@ -16,7 +16,8 @@ _EXITING = 0x4  # among a process's flags
 # When the processors are short, pages and live events come before the agents' builds.
 _NICENESS = 10
 _CPU_WEIGHT = 10  # that niceness, in a cgroup of version 2
-_ALL_SANDBOXES = "pullsmith-sandboxes"  # in version 1 they share a group, and weigh as one program
+_ALL_SANDBOXES = "pullsmith-sandboxes"  # in version 1 they share a group
+_CPU_SHARES = 256  # of that group: a quarter of what one program has
 
 
 class Watchdog:
@@ -61,11 +62,11 @@ class Cgroup(Watchdog):
         self._groups = {self._memory, self._pids}
         # Niceness counts only within a session where the kernel groups by those, as most do.
         if (cpu_parent := _parent_for("cpu")) and cpu_parent != memory_parent:
-            self._groups.add(cpu_parent / _ALL_SANDBOXES / name)
+            self._groups.add(_group_of_all(cpu_parent) / name)
         release(Path.cwd())
         _RECORD.write_text("\n".join(map(str, self._groups)))
         for group in self._groups:
-            group.mkdir(parents=True, exist_ok=True)
+            group.mkdir(exist_ok=True)
         if (weight := self._memory / "cpu.weight").exists():
             weight.write_text(str(_CPU_WEIGHT))
         self._is_v2 = (self._memory / "memory.max").exists()
@@ -154,6 +155,13 @@ def _parent_for(controller: str) -> Path | None:
                 if controller in offered and os.access(parent / "cgroup.procs", os.W_OK):
                     return parent
     return None
+
+
+def _group_of_all(cpu_parent: Path) -> Path:
+    group = cpu_parent / _ALL_SANDBOXES
+    group.mkdir(exist_ok=True)
+    (group / "cpu.shares").write_text(str(_CPU_SHARES))
+    return group
 
 
 def _own_memory(pids: Sequence[int]) -> int:
