@@ -1,6 +1,8 @@
 import shutil
+from contextlib import suppress
 from datetime import timedelta
 
+import psutil
 import pytest
 from django.urls import reverse
 from django.utils.module_loading import import_string
@@ -20,6 +22,11 @@ WHO_AM_I = bash("ls -A /workspace/home; touch /workspace/home/was-here; echo lis
 def next_spare(server, *, other_than=None):
     [spare] = eventually(lambda: [one for one in runners(server, spare=True) if one != other_than])
     return spare
+
+
+def waiting_for_the_checkout(spare):
+    with suppress(psutil.NoSuchProcess):
+        return [one for one in spare.children() if "standby.sh" in " ".join(one.cmdline())]
 
 
 def test_pi_finds_its_extensions_transpiled(team):
@@ -47,7 +54,12 @@ def test_a_spare_serves_one_run_and_a_dead_one_only_costs_time(own_install):
     doomed.kill()
     assert team.start(WRITE_NOTES, DONE).wait().outputs["changedFiles"] == ["NOTES.md"]
 
-    last = next_spare(team.server, other_than=doomed)
+    maimed = next_spare(team.server, other_than=doomed)
+    eventually(lambda: waiting_for_the_checkout(maimed))[0].kill()
+    eventually(lambda: not waiting_for_the_checkout(maimed))
+    assert team.start(WRITE_NOTES, DONE).wait().outputs["changedFiles"] == ["NOTES.md"]
+
+    last = next_spare(team.server, other_than=maimed)
     family = [last, *last.children(recursive=True)]
     assert team.server.stop() == 0
     eventually(lambda: not living(family))

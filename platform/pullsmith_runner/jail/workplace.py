@@ -2,10 +2,11 @@
 
 import asyncio
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import IO, Any, NoReturn
 
 from pullsmith_runner import tree_mark
 from pullsmith_runner.agent import attachments
@@ -23,6 +24,7 @@ from pullsmith_runner.jail.proof import Prover
 from pullsmith_runner.jail.scripts import (
     GIT_SECONDS,
     SCRIPT_VARIABLES,
+    Standby,
     checkout_arguments,
     run_script,
 )
@@ -97,6 +99,7 @@ class JailWorkplace:
         self._services = Services(self._store, self._loopback, journal)
         self._missing = MissingSubmodules(journal)
         self._prover = Prover(self._jail, journal)
+        self._standby = Standby(self._jail)
         self._installer: Installer | None = None
         self._uploading: asyncio.Task[None] | None = None
         self._decisions = ""  # of an earlier runner's round, in base64
@@ -205,7 +208,10 @@ class JailWorkplace:
         """The platform destroys the sandbox, or lets it hibernate."""
 
     async def _start_pi(self, mounts: Sequence[str]) -> Pi:
-        return await start_jailed_pi(self._loopback, mounts)
+        pi = await start_jailed_pi(self._loopback, mounts)
+        if not tree_mark.is_set():  # making its jail would be half of a small checkout's time
+            await self._standby.get_ready()
+        return pi
 
     async def _provide_programs(self, job: Job) -> None:
         await self._toolbox.install(job.get("toolchains", []))
@@ -255,7 +261,10 @@ class JailWorkplace:
         """
         arguments = [*checkout_arguments(checkout), *then] if checkout else []
         script = "checkout-and-run" if then else "checkout"
-        result = await self._feed("/source", script, *arguments, writable_base=True, **bounds)
+        async with self._downloaded("/source") as source:
+            result = await self._standby.run(
+                script, *arguments, stdin=source, seconds=GIT_SECONDS, **bounds
+            )
         if result.status != 0 and not result.output:
             raise Failed("checkout_failed", f"The checkout in the sandbox failed: {result.errors}")
         self._missing.note(result)
@@ -269,19 +278,19 @@ class JailWorkplace:
         return await guidelines_from(self._gateway, found)
 
     async def _apply_earlier_patch(self) -> None:
-        result = await self._feed("/patch", "resume")
+        async with self._downloaded("/patch") as patch:
+            result = await run_script(self._jail, "resume", stdin=patch, seconds=GIT_SECONDS)
         if result.status != 0:
             message = "The earlier run's patch no longer applies to the branch"
             raise Failed("patch_conflict", f"{message}: {result.errors}")
         self._missing.note(result)
 
-    async def _feed(self, path: str, script: str, *arguments: str, **options: Any) -> Result:
+    @asynccontextmanager
+    async def _downloaded(self, path: str) -> AsyncIterator[IO[bytes]]:
         await self._gateway.download(path, _DOWNLOAD)
         with _DOWNLOAD.open("rb") as download:
             _DOWNLOAD.unlink()
-            return await run_script(
-                self._jail, script, *arguments, stdin=download, seconds=GIT_SECONDS, **options
-            )
+            yield download
 
     async def _report_round(self, checkout: Checkout) -> RoundReport:
         await self._kill_programs()  # or the agent could still change what we read

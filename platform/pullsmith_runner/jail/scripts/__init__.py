@@ -1,6 +1,7 @@
 """The scripts that run in the jail, with none of the agent's programs or git settings."""
 
 import asyncio
+import os
 import subprocess
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -27,24 +28,61 @@ async def run_script(
     mounts: Sequence[str] = (),
     **bounds: Any,
 ) -> Result:
-    streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    shell = await jail.spawn(
-        ["/bin/bash", f"{layout.JAIL_SUPPORT}/{name}.sh", *arguments],
-        variables=SCRIPT_VARIABLES,
-        mounts=[*layout.agents_tmp_at("/agent-tmp"), *mounts],
-        writable_base=writable_base,
-        **streams,
-    )
-    feeding = asyncio.create_task(_feed(shell, stdin))
-    try:
-        return await finish(shell, **bounds)
-    finally:
-        feeding.cancel()
+    shell = await _start(jail, name, *arguments, writable_base=writable_base, mounts=mounts)
+    return await _feed_and_finish(shell, stdin, **bounds)
+
+
+class Standby:
+    """Runs scripts that may write /base. The jail for one of them can be made ahead of need."""
+
+    def __init__(self, jail: Jail) -> None:
+        self._jail = jail
+        self._shell: asyncio.subprocess.Process | None = None
+
+    async def get_ready(self) -> None:
+        self._shell = await _start(self._jail, "standby", writable_base=True)
+
+    async def run(self, name: str, *arguments: str, stdin: IO[bytes], **bounds: Any) -> Result:
+        shell, self._shell = self._shell, None
+        if shell is None or shell.returncode is not None:
+            shell = await _start(self._jail, name, *arguments, writable_base=True)
+        else:
+            assert shell.stdin
+            words = [str(1 + len(arguments)), _path_of(name), *arguments]
+            shell.stdin.write(b"".join(os.fsencode(word) + b"\0" for word in words))
+        return await _feed_and_finish(shell, stdin, **bounds)
 
 
 def checkout_arguments(checkout: Checkout) -> list[str]:
     names = [checkout["sha"], checkout["branch"], checkout["author_name"], checkout["author_email"]]
     return [*names, checkout["upstream"]]
+
+
+def _path_of(name: str) -> str:
+    return f"{layout.JAIL_SUPPORT}/{name}.sh"
+
+
+async def _start(
+    jail: Jail, name: str, *arguments: str, writable_base: bool, mounts: Sequence[str] = ()
+) -> asyncio.subprocess.Process:
+    streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return await jail.spawn(
+        ["/bin/bash", _path_of(name), *arguments],
+        variables=SCRIPT_VARIABLES,
+        mounts=[*layout.agents_tmp_at("/agent-tmp"), *mounts],
+        writable_base=writable_base,
+        **streams,
+    )
+
+
+async def _feed_and_finish(
+    shell: asyncio.subprocess.Process, stdin: IO[bytes] | None, **bounds: Any
+) -> Result:
+    feeding = asyncio.create_task(_feed(shell, stdin))
+    try:
+        return await finish(shell, **bounds)
+    finally:
+        feeding.cancel()
 
 
 async def _feed(shell: asyncio.subprocess.Process, stdin: IO[bytes] | None) -> None:
