@@ -7,7 +7,6 @@ import asyncio
 import ipaddress
 import re
 import socket
-import urllib.request
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -137,8 +136,10 @@ def proxy_for(scheme: str, host: str, port: int) -> str | None:
     address = _literal(host)
     if host == "localhost" or (address and address.is_loopback):
         return None
-    proxy = urllib.request.getproxies().get(scheme)
-    if not proxy or urllib.request.proxy_bypass(f"{host}:{port}"):
+    from urllib.request import getproxies, proxy_bypass  # an eighth of a runner's start
+
+    proxy = getproxies().get(scheme)
+    if not proxy or proxy_bypass(f"{host}:{port}"):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
 

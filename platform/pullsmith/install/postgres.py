@@ -125,6 +125,7 @@ def _start(alive: int) -> None:
     (cluster_dir() / "postmaster.pid").unlink(missing_ok=True)
     (socket_dir() / f"{SOCKET}.lock").unlink(missing_ok=True)
     options = ["-h", "", "-p", "5432", "-k", str(socket_dir()), "-c", "max_connections=200"]
+    options += ["-c", "max_logical_replication_workers=0"]  # or a process would wait for such work
     arguments = ["start", "--silent", f"--timeout={START_SECONDS}", "-o", shlex.join(options)]
     if not _run("pg_ctl", *arguments, cluster=cluster_dir(), inherit=[alive]):
         raise _failure("start")

@@ -20,11 +20,12 @@ _LONGEST_LINE = 16 * 1024 * 1024
 
 # V8 is tuned for programs that compute. Pi mostly waits, and would spend a third of its processor
 # time on optimising code that hardly runs again, and on collecting what it has only just loaded.
+# New objects get little room, because few of them live long.
 V8_OPTIONS = (
     *("--invocation-count-for-maglev=20000", "--invocation-count-for-maglev-osr=5000"),
     *("--invocation-count-for-turbofan=100000", "--invocation-count-for-osr=25000"),
     *("--no-wasm-tier-up", "--no-wasm-dynamic-tiering"),
-    *("--initial-old-space-size=64", "--max-semi-space-size=4"),
+    *("--initial-old-space-size=64", "--max-semi-space-size=2"),
 )
 
 _FLAGS = (
