@@ -2,6 +2,7 @@
 
 import time
 from email.utils import formatdate
+from uuid import uuid4
 
 import pytest
 
@@ -10,6 +11,7 @@ from runs.forges import connect
 from runs.forges.base import RateLimited, Refused
 from runs.forges.github import hanging, transport
 from runs.forges.github.client import Client
+from runs.forges.github.pacing import paced
 from tests.support.scripts import Gate
 from tests.support.team import FILES, unique
 
@@ -120,6 +122,22 @@ def test_writes_of_one_credential_are_told_to_come_back_one_after_another(github
     assert 0 < second.value.seconds <= 100 < third.value.seconds
     assert len(issue.comments) == 2
     assert client_with(token).query("query { viewer { login } }")["viewer"]
+
+
+def test_a_write_that_is_a_little_early_keeps_its_turn(db, settings):
+    settings.GITHUB_WRITE_GAP_MS, credential = 1000, uuid4().hex
+
+    def write():
+        with paced(credential):
+            return time.time()
+
+    began = time.time()
+    write()
+    with pytest.raises(Pending) as too_soon:
+        write()
+    time.sleep(max(too_soon.value.seconds - 0.15, 0))
+
+    assert write() - began >= 1
 
 
 def test_a_refused_write_uses_up_no_turn(github, token, settings):

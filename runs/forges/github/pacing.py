@@ -1,4 +1,4 @@
-"""Keeps a credential's writes apart, across all runs, triggers and hosts. Nobody sleeps for it."""
+"""Keeps a credential's writes apart, across all runs, triggers and hosts."""
 
 import time
 from collections.abc import Iterator
@@ -11,8 +11,9 @@ from runs.db.locks import exclusively
 from runs.failures import Pending
 from runs.forges.base import Refused
 
-# Those who wait are told to come back a little more than a gap apart, since steps vary in length.
-_SPACING = 1.25
+# Steps vary in length, so one that comes back for its turn may be a little early. It sleeps for up
+# to this share of the gap or of a second, rather than go to the end of the line and waste the turn.
+_LEEWAY = 0.25
 
 
 @contextmanager
@@ -20,7 +21,7 @@ def paced(credential: str) -> Iterator[None]:
     """Raises Pending if it is too soon. A step must therefore remember each write that it made."""
     gap, key = settings.GITHUB_WRITE_GAP_MS / 1000, f"github-writes:{credential}"
     if gap:
-        _take_turn(key, int(credential[:15], 16), gap)
+        time.sleep(_take_turn(key, int(credential[:15], 16), gap))
     try:
         yield
     except Refused:
@@ -28,13 +29,14 @@ def paced(credential: str) -> Iterator[None]:
         raise
 
 
-def _take_turn(key: str, lock: int, gap: float) -> None:
+def _take_turn(key: str, lock: int, gap: float) -> float:
+    """Returns the seconds until the turn."""
     with exclusively(lock):
         now = time.time()
         free_at, end_of_line = cache.get(key, (0, 0))
-        if now >= free_at:
-            cache.set(key, (now + gap, end_of_line))
-            return
+        if (early := max(free_at - now, 0)) <= _LEEWAY * min(gap, 1):
+            cache.set(key, (now + early + gap, end_of_line))
+            return float(early)
         come_back = max(free_at, end_of_line)
-        cache.set(key, (free_at, come_back + gap * _SPACING))
+        cache.set(key, (free_at, come_back + gap))
     raise Pending(come_back - now)
