@@ -160,7 +160,8 @@ def _parent_for(controller: str) -> Path | None:
 def _group_of_all(cpu_parent: Path) -> Path:
     group = cpu_parent / _ALL_SANDBOXES
     group.mkdir(exist_ok=True)
-    (group / "cpu.shares").write_text(str(_CPU_SHARES))
+    with suppress(OSError):  # a kernel without shares must still enforce the other limits
+        (group / "cpu.shares").write_text(str(_CPU_SHARES))
     return group
 
 
