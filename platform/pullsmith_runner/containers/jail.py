@@ -17,7 +17,7 @@ from pullsmith_runner.containers import helpers, mounts, proxy_settings
 from pullsmith_runner.containers.podman import Podman
 from pullsmith_runner.containers.root import Root
 from pullsmith_runner.jail import layout, limits
-from pullsmith_runner.jail.bubblewrap import Jail, find_bubblewrap
+from pullsmith_runner.jail.bubblewrap import Jail, as_records, find_bubblewrap
 from pullsmith_runner.jail.loopback import Loopback
 from pullsmith_wire.protocol import JailSettings
 
@@ -75,7 +75,7 @@ class ContainerJail(Jail):
                 os.close(command_end)
             self.keep_track_of(process)
             self.limiter.confine(process.pid)  # it starts nothing until it has read the command
-            pipe.write(_records(command))
+            pipe.write(as_records(command))
         return process
 
     def exceeded_limit(self) -> str | None:
@@ -125,7 +125,7 @@ class ContainerJail(Jail):
     def _write_variables(self, variables: Mapping[str, str]) -> str:
         file = VARIABLES / uuid.uuid4().hex
         file.touch(mode=0o600)
-        file.write_bytes(_records([f"{name}={value}" for name, value in variables.items()]))
+        file.write_bytes(as_records([f"{name}={value}" for name, value in variables.items()]))
         return self.podman.handed_over(file)
 
     def _tidy_up(self, file: Path, ending: asyncio.Task[int]) -> None:
@@ -189,7 +189,3 @@ def _open_folders_to_all_users(owner: int | None) -> None:
     for folder in (layout.WORKSPACE, layout.VERIFY, layout.BASE, layout.TMP):
         if folder.stat().st_uid == (os.geteuid() if owner is None else owner):
             folder.chmod(0o1777 if folder == layout.TMP else 0o755)
-
-
-def _records(words: Sequence[str]) -> bytes:
-    return b"".join(os.fsencode(word) + b"\0" for word in words)

@@ -7,7 +7,7 @@ and a snapshot still works after everything else was killed. Only a loopback may
 import asyncio
 import os
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,7 +99,7 @@ class Jail:
             self.keep_track_of(process)
             # bubblewrap waits for its options, so it is confined before it starts anything.
             self.limiter.confine(process.pid)
-            options_pipe.write(b"".join(os.fsencode(option) + b"\0" for option in options))
+            options_pipe.write(as_records(options))
         return process
 
     def _way_in(self, joining: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
@@ -179,6 +179,11 @@ def find_bubblewrap() -> str:
     if found := shutil.which("bwrap"):
         return found
     raise Failed("sandbox_unavailable", "bubblewrap is not installed on the worker's machine.")
+
+
+def as_records(words: Iterable[str]) -> bytes:
+    """Each ends with a NUL, which no argument or path can hold."""
+    return b"".join(os.fsencode(word) + b"\0" for word in words)
 
 
 def as_user(uid: int | None) -> dict[str, Any]:

@@ -1,14 +1,13 @@
 """The scripts that run in the jail, with none of the agent's programs or git settings."""
 
 import asyncio
-import os
 import subprocess
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import IO, Any
 
 from pullsmith_runner.jail import layout
-from pullsmith_runner.jail.bubblewrap import Jail, Result, finish
+from pullsmith_runner.jail.bubblewrap import Jail, Result, as_records, finish
 from pullsmith_wire.protocol import Checkout
 
 GIT_SECONDS = 900
@@ -49,7 +48,7 @@ class Standby:
         else:
             assert shell.stdin
             words = [str(1 + len(arguments)), _path_of(name), *arguments]
-            shell.stdin.write(b"".join(os.fsencode(word) + b"\0" for word in words))
+            shell.stdin.write(as_records(words))
         return await _feed_and_finish(shell, stdin, **bounds)
 
 

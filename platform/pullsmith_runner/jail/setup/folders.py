@@ -9,7 +9,7 @@ from io import BytesIO
 from typing import Any
 
 from pullsmith_runner.failures import Failed
-from pullsmith_runner.jail.bubblewrap import Jail, Result
+from pullsmith_runner.jail.bubblewrap import Jail, Result, as_records
 from pullsmith_runner.jail.scripts import GIT_SECONDS, LISTING_BYTES, run_script
 from pullsmith_runner.jail.setup.note import Tree, with_folders
 from pullsmith_runner.services.servers import Servers
@@ -32,7 +32,7 @@ class Folders:
         await self.check_out_anew()
 
     async def run(self, *script: str, records: Iterable[str] = (), **options: Any) -> Result:
-        stdin = BytesIO(b"".join(os.fsencode(record) + b"\0" for record in records))
+        stdin = BytesIO(as_records(records))
         options = {"stdin": stdin, "limit": LISTING_BYTES, "seconds": GIT_SECONDS, **options}
         mounts = self.servers.loopback.workspace_mounts
         return await run_script(self.jail, *script, mounts=mounts, **options)
